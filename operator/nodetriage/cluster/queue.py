@@ -37,8 +37,12 @@ class WorkQueue:
         rank: Rank | None = None,
         per_group: int = 1,
         news: Callable[[], int] = int,
+        per_moving_group: int = 0,
     ) -> None:
-        """`news` counts the events that have come from the watch."""
+        """`news` counts the events that have come from the watch.
+
+        A group may hold `per_group` workers, and `per_moving_group` once one of its names is through.
+        """
         self.name = name
         self._reconcile, self._workers, self._per_group = reconcile, workers, per_group
         self._rank: Rank = rank or (lambda key: (0, key))
@@ -48,6 +52,8 @@ class WorkQueue:
         self._waiting: set[str] = set()
         self._running: dict[str, tuple[float, asyncio.Task[None]]] = {}
         self._busy_groups: Counter[str] = Counter()
+        self._per_moving_group = max(per_group, per_moving_group)
+        self._moving: set[str] = set()
         self._members: Counter[str] = Counter()
         self._places: dict[str, int] = {}
         self._again: set[str] = set()
@@ -117,7 +123,7 @@ class WorkQueue:
         while self._started and self._ready and len(self._running) < self._workers:
             entry = heapq.heappop(self._ready)
             *_, key, group = entry
-            if self._busy_groups[group] >= self._per_group:
+            if self._busy_groups[group] >= (self._per_moving_group if group in self._moving else self._per_group):
                 heapq.heappush(self._parked[group], entry)
                 continue
             self._waiting.remove(key)
@@ -151,9 +157,13 @@ class WorkQueue:
     def _release(self, group: str) -> None:
         self._busy_groups[group] -= 1
         self._members[group] -= 1
+        freed = 1 if group in self._moving else 1 + self._per_moving_group - self._per_group
+        self._moving.add(group)
         if not self._members[group]:
             del self._busy_groups[group], self._members[group], self._places[group]
-        if group in self._parked:
-            heapq.heappush(self._ready, heapq.heappop(self._parked[group]))
-            if not self._parked[group]:
+            self._moving.remove(group)
+        if parked := self._parked.get(group):
+            for _ in range(min(freed, len(parked))):
+                heapq.heappush(self._ready, heapq.heappop(parked))
+            if not parked:
                 del self._parked[group]

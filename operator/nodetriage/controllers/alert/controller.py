@@ -22,6 +22,8 @@ from nodetriage.diagnosis.maintenance import Cover
 
 WORKERS = 512
 PER_HOST = 4
+PER_PROBED_HOST = 32
+"""Once its evidence is in, a host's further alerts wait for little, and are cheapest together."""
 SETTLE = 0.05
 """Seconds for a window that was applied with the alert to arrive on its own watch."""
 
@@ -32,7 +34,9 @@ class AlertController:
         self._settings = fleet.settings.alerts
         self._suppressed: set[str] = set()
         self._postponed: set[str] = set()
-        self.queue = WorkQueue("Alert", self.reconcile, WORKERS, self._rank, PER_HOST, lambda: fleet.alerts.events)
+        self.queue = WorkQueue(
+            "Alert", self.reconcile, WORKERS, self._rank, PER_HOST, lambda: fleet.alerts.events, PER_PROBED_HOST
+        )
         self.triages = Triages(fleet, referrals, hosts, self.queue)
         fleet.alerts.listen(self._changed)
         fleet.escalations.listen(self._escalation_changed)
