@@ -23,6 +23,7 @@ from lab.cluster import Cluster
 from lab.cpu import DAY
 from lab.machine import Machine
 from lab.process import LabError, fetch
+from lab.product import eventually
 from lab.prometheus import Prometheus
 from lab.rack import Rack
 
@@ -120,9 +121,8 @@ def test_bmc_shows_faults_and_their_mending():
 
 def test_a_unit_s_age_follows_the_clock():
     with Machine("server", bmc=False) as machine:
-        machine.start_exporter()
-        machine.system.shim("date", "echo $(($(/bin/date +%s) + 7200))")
-        assert "UTC; 2h ago" in ssh(machine, "systemctl status node_exporter").stdout
+        machine.system.start_unit("cron", ago=7199)
+        eventually(lambda: "UTC; 2h ago" in ssh(machine, "systemctl status cron").stdout)
 
 
 def test_unit_follows_the_exporter():

@@ -1,5 +1,10 @@
-"""A lab host's operating system: the units, tasks and logs that the scripts in `shims/` print."""
+"""A lab host's operating system: the units, tasks and logs that the scripts in `shims/` print.
 
+Each script is one process, as the command that it stands for is, because a whole fleet runs on the operator's cores.
+So what they print is published as shell code, which they source.
+"""
+
+import shlex
 import threading
 import time
 from collections.abc import Callable
@@ -17,7 +22,7 @@ UPTIME = 41 * DAY + 11_520
 ERROR, WARNING, INFO = 3, 4, 6
 
 TOP = """\
- up 41 days,  3:12,  0 users,  load average: {load:.2f}, {load:.2f}, {load:.2f}
+top - {at:%T} up 41 days,  3:12,  0 users,  load average: {load:.2f}, {load:.2f}, {load:.2f}
 Tasks: {total:3} total, {running:3} running, {sleeping:3} sleeping,   0 stopped,   0 zombie
 %Cpu(s):{user:5.1f} us,{system:5.1f} sy,  0.0 ni,{idle:5.1f} id,  0.0 wa,  0.0 hi,  0.0 si,  0.0 st
 MiB Mem :  32000.0 total,  18230.4 free,   6120.8 used,   8104.3 buff/cache
@@ -27,22 +32,46 @@ MiB Swap:   4096.0 total,   4096.0 free,      0.0 used.  25879.2 avail Mem
 """
 
 RUNNING_UNIT = """\
-● {name}.service - {name}
+$running {name}.service - {name}
      Loaded: loaded (/etc/systemd/system/{name}.service; enabled; preset: enabled)
-     Active: active (running) since {since}
+     Active: active (running) since {since}; $age ago
    Main PID: {pid} ({name})
       Tasks: 5 (limit: 38290)
      Memory: 14.2M
      CGroup: /system.slice/{name}.service
-             └─{pid} {command}
+             ${{branch}}{pid} {command}
 """
 
 FAILED_UNIT = """\
-\N{MULTIPLICATION SIGN} {name}.service - {name}
+$failed {name}.service - {name}
      Loaded: loaded (/etc/systemd/system/{name}.service; enabled; preset: enabled)
-     Active: failed (Result: exit-code) since {since}
+     Active: failed (Result: exit-code) since {since}; $age ago
     Process: {pid} ExecStart={command} (code=exited, status=1/FAILURE)
    Main PID: {pid} (code=exited, status=1/FAILURE)
+"""
+
+# The last $lines entries of $units, up to $priority. The first pass only counts them.
+SHOW_LOG = """\
+entry() {{
+  case ${{units:- $1 }} in *" $1 "*) [ "$2" -le "$priority" ] || return 0 ;; *) return 0 ;; esac
+  left=$((left + step))
+  [ $step = -1 ] && [ $left -lt "$lines" ] || return 0
+  shown=yes
+  case $output in
+    cat) printf '%s\\n' "$8" ;;
+    *iso*) printf '%s %s: %s\\n' "$4" "$7" "$8" ;;
+    *) printf '%s %s: %s\\n' "$3" "$7" "$8" ;;
+  esac
+}}
+show_log() {{
+  left=0
+  for name in emerg alert crit err warning notice info debug; do
+    [ "$priority" != $name ] || priority=$left
+    left=$((left + 1))
+  done
+  left=0
+  for step in 1 -1; do . {journal}; done
+}}
 """
 
 
@@ -141,22 +170,26 @@ class System(Part):
         for script in SHIMS.iterdir():
             self.restore_shim(script.name)
         self.shim("nproc", f"echo {CORES}")
+        self.shim("uptime", f"echo {datetime.fromtimestamp(self._booted).astimezone():%F %T}")
+        self._publish("log", SHOW_LOG.format(journal=shlex.quote(str(self.folder / "journal"))))
         self.log_kernel("EXT4-fs (sda2): mounted filesystem with ordered data mode.", priority=INFO, ago=UPTIME - 2)
         self.log_kernel("ixgbe 0000:3b:00.0 eno1: NIC Link is Up 10 Gbps", priority=INFO, ago=UPTIME - 9)
         self._publish_tasks()
 
     def _log(self, unit: str, source: str, message: str, priority: int, ago: float) -> None:
-        # The shims only choose among these columns: awk has no portable way to format a time.
         at = datetime.fromtimestamp(time.time() - ago, UTC)
-        stamps = f"{at:%b %d %T}\t{at:%FT%T%z}\t{at:%a %b %e %T %Y}\t{at.timestamp() - self._booted:12.6f}"
-        self._journal.append(f"{unit}\t{priority}\t{stamps}\t{self._hostname} {source}\t{message}\n")
+        stamps = f"{at:%b %d %T}", f"{at:%FT%T%z}", f"{at:%a %b %e %T %Y}", f"{at.timestamp() - self._booted:12.6f}"
+        columns = unit, str(priority), *stamps, f"{self._hostname} {source}", message
+        self._journal.append(f"entry {shlex.join(columns)}\n")
         self._publish("journal", "".join(self._journal))
 
     def _publish_unit(self, name: str, layout: str, ago: float) -> None:
         task = self._units[name]
-        # The shim turns the Unix time into an age, which grows as systemd's does.
-        since = f"{datetime.fromtimestamp(time.time() - ago, UTC):%a %F %T %Z}; @{int(time.time() - ago)}@ ago"
-        self._publish(f"units/{name}", layout.format(name=name, since=since, pid=task.pid, command=task.command))
+        since = f"{datetime.fromtimestamp(time.time() - ago, UTC):%a %F %T %Z}"
+        status = layout.format(name=name, since=since, pid=task.pid, command=task.command)
+        # The age grows as systemd's does, by the one clock that a shell can read without starting a process.
+        uptime = int(Path("/proc/uptime").read_text().partition(".")[0])
+        self._publish(f"units/{name}", f'age_of {uptime - int(ago)}\nstatus="{status}"\n')
         self._publish_tasks()
 
     def _publish_tasks(self) -> None:
@@ -164,6 +197,7 @@ class System(Part):
         tasks = sorted([*self._tasks, *daemons], key=lambda task: -task.cpu)
         busy, running = 100 * self._busy(time.time()), sum(task.state == "R" for task in tasks)
         summary = TOP.format(
+            at=datetime.now(UTC),
             load=CORES * busy / 100,
             total=len(tasks),
             running=running,
@@ -172,8 +206,9 @@ class System(Part):
             system=0.1 * busy,
             idle=100 - busy,
         )
-        self._publish("top", summary + "".join(map(_top_row, tasks)))
-        self._publish("ps", "    PID    PPID USER     STAT %CPU %MEM ELAPSED COMMAND\n" + "".join(map(_ps_row, tasks)))
+        top = summary + "".join(map(_top_row, tasks))
+        ps = "    PID    PPID USER     STAT %CPU %MEM ELAPSED COMMAND\n" + "".join(map(_ps_row, tasks))
+        self._publish("tasks", f"top={shlex.quote(top)}\nps={shlex.quote(ps)}\n")
 
     def _publish(self, name: str, text: str) -> None:
         # Replaced whole, as a command may be reading it; open to all, as sshd may run as another user.
