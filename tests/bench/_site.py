@@ -45,7 +45,9 @@ class Site:
         if at_once:
             self.release.operator.freeze(frozen=False)
             began = time.monotonic()
-        eventually(lambda: self.verdicts() >= wanted, timeout=900, every=0.02 if len(alerts) < 100 else 0.25)
+        while (left := wanted - self.verdicts()) > 0:
+            assert time.monotonic() < began + 900, f"{left:.0f} alerts got no verdict"
+            time.sleep(min(max(left / 500, 0.02), 1))  # Each look costs the operator, so few until the end is near.
         return time.monotonic() - began
 
     def writes(self) -> int:

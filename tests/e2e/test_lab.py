@@ -36,14 +36,6 @@ def own_rack():
         yield rack
 
 
-def eventually(condition):
-    deadline = time.monotonic() + 30
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.1)
-    return result
-
-
 def ssh(machine, command):
     """Connects with nothing but what the machine's manifests say."""
     secret, *_, host = machine.manifests()

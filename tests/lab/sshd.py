@@ -99,7 +99,8 @@ class Sshd(Part):
             for path in (self.folder, *self.folder.iterdir()):
                 os.chown(path, uid, uid)
 
-        command = [self.folder / "sshd", "-D", "-e", "-f", config]
+        # -r: it forks for a connection without starting itself afresh, which is a third of what a login costs.
+        command = [self.folder / "sshd", "-D", "-e", "-r", "-f", config]
         self.process = self._launch(Process(command, self.folder, self._greets, environment=environment, uid=uid))
 
     def _new_key(self, name: str) -> tuple[str, str]:
