@@ -1,34 +1,46 @@
 """A thousand alerts at once, and hosts that answer nothing."""
 
 import time
+from statistics import median
 
 from bench import Figure
-from bench._site import lab_cluster, site
+from bench._site import VERDICTS, lab_cluster, site
 from lab import storm
 from lab.machine import Machine
 from lab.model import Model
 from lab.namespace import Namespace, resource
 from lab.product import eventually
 
+ROUNDS = 3
+"""The bare patches take little over a second, and so vary by a tenth from one round to the next."""
+
 
 def run():
-    with lab_cluster() as cluster, storm.faulty_fleet(50) as (machines, prometheus):
+    with lab_cluster() as cluster, storm.faulty_fleet(51) as (machines, prometheus):
         inventory = [each for machine in machines for each in machine.manifests()]
-        alerts = storm.alerts([machine.name for machine in machines], 1000)
+        *names, spare = (machine.name for machine in machines)
+        alerts, warm_up = storm.alerts(names, 1000), storm.alerts([spare], 1, "earlier")
         settings = {"prometheus": {"url": prometheus.url}}
-        idle = Namespace(cluster).name
-        storm.create(cluster, idle, alerts)
-        bare = 1000 / storm.patch_statuses(cluster, idle, alerts)
 
-        with site(cluster, inventory, settings) as lab:
-            before, cpu = lab.writes(), lab.usage()["cpu"]
-            rate = 1000 / lab.triage(alerts, at_once=True)
-            measured = f"{rate:.0f} a second; bare patches {bare:.0f}"
-            yield Figure("1,000 alerts on 50 hosts, to the last verdict", measured, "a sixth", rate >= bare / 6)
-            yield Figure("The operator's CPU in that storm", f"{lab.usage()['cpu'] - cpu:.1f} ms an alert")
-            lab.settle()
-            writes = (lab.writes() - before) / 1000
-            yield Figure("The operator's writes in that storm", f"{writes:.2f} an alert", "2", writes <= 2)
+        bare, rates, costs = [], [], []
+        for left in reversed(range(ROUNDS)):
+            idle = Namespace(cluster).name
+            storm.create(cluster, idle, alerts)
+            bare.append(1000 / storm.patch_statuses(cluster, idle, alerts))
+            with site(cluster, inventory, settings) as lab:
+                lab.triage(warm_up)
+                before, cpu = lab.writes(), lab.usage()["cpu"]
+                rates.append(1000 / lab.triage(alerts, at_once=True))
+                costs.append(lab.usage()["cpu"] - cpu)
+                assert lab.release.operator.metric(f'{VERDICTS}{{category="software"}}') == 1001
+                if not left:
+                    lab.settle()
+                    writes = (lab.writes() - before) / 1000
+        measured = f"{_spread(rates)} a second; bare patches {_spread(bare)}"
+        met = median(rates) >= median(bare) / 6
+        yield Figure("1,000 alerts on 50 hosts, to the last verdict", measured, "a sixth", met)
+        yield Figure("The operator's CPU in that storm", f"{median(costs):.1f} ms an alert")
+        yield Figure("The operator's writes in that storm", f"{writes:.2f} an alert", "2", writes <= 2)
 
         with Model(delay=1) as model, site(cluster, inventory, settings, model.environment) as lab:
             seconds, calls = lab.triage(alerts, at_once=True), len(model.requests)
@@ -38,6 +50,10 @@ def run():
             )
 
         yield _dark_hosts(cluster, machines[0], settings)
+
+
+def _spread(rates):
+    return f"{median(rates):.0f} ({min(rates):.0f} to {max(rates):.0f})"
 
 
 def _dark_hosts(cluster, answering, settings):

@@ -40,6 +40,25 @@ async def test_urgent_names_go_first_and_a_stuck_group_starves_no_other():
         assert started == ["urgent", "dead1", "dead2", "fine"]
 
 
+async def test_a_group_gets_more_workers_once_one_of_its_names_is_through():
+    started, release = [], asyncio.Event()
+
+    async def reconcile(name):
+        started.append(name)
+        await (release.wait() if name == "0" else asyncio.Future())
+
+    queue = WorkQueue("test", reconcile, workers=99, rank=lambda _: (0, "host"), per_group=2, per_moving_group=5)
+    for name in "0123456789":
+        queue.add(name)
+        await turns(3)
+    async with running(queue):
+        await turns()
+        assert started == list("01")
+        release.set()
+        await turns()
+        assert started == list("012345")
+
+
 async def test_a_failure_is_tried_again():
     done, failures = asyncio.Event(), [Unavailable(503, "away"), ValueError("bug")]
 
@@ -66,7 +85,7 @@ def test_no_change_is_lost_and_no_name_is_in_two_hands(changes):
             await turns(3)
             busy[name] -= 1
 
-        queue = WorkQueue("test", reconcile, workers=3, rank=lambda name: (0, name[0]), per_group=2)
+        queue = WorkQueue("test", reconcile, workers=3, rank=lambda name: (0, name[0]), per_group=1, per_moving_group=2)
         async with running(queue):
             for name, pause in changes:
                 version[name] += 1
@@ -99,22 +118,3 @@ async def test_one_caller_giving_up_does_not_cancel_the_others():
     assert await second
     with pytest.raises(asyncio.CancelledError):
         await first
-
-
-async def test_work_waits_for_events_that_are_arriving(monkeypatch):
-    monkeypatch.setattr("nodetriage.cluster.queue.LISTEN", 60)
-    started, events = [], 0
-
-    async def reconcile(name):
-        started.append(name)
-
-    queue = WorkQueue("Test", reconcile, 100, lambda name: (name != "critical", name), news=lambda: events)
-    async with running(queue):
-        await turns()
-        for name in [*map(str, range(40)), "critical", *map(str, range(40, 50))]:
-            events += 1
-            queue.add(name)
-            await turns(1)
-        while len(started) < 51:
-            await turns()
-    assert started[0] == "critical"

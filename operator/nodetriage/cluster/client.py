@@ -19,11 +19,14 @@ from nodetriage.cluster.credentials import Plugin
 from nodetriage.problems import InputError
 
 Json = dict[str, Any]
+Body = Json | Sequence[Json]
+"""A sequence is the operations of a JSON patch."""
 Headers = Sequence[tuple[str, str]]
 TIMEOUT = 20
 CONNECTIONS = 32
 PAGE = 500
 METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
+_OWN_METADATA = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
 _TABLE = "application/json;as=Table;g=meta.k8s.io;v=v1"
 _ACCESS_REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
 
@@ -49,7 +52,7 @@ class Unavailable(ApiError):
 class Client:
     def __init__(self, api: Any, namespace: str, identity: Headers = ()) -> None:
         """`identity` is sent with each request, and replaces the connection's own header of the same name."""
-        self._api, self._identity = api, identity
+        self._api, self.identity = api, identity
         self.namespace = namespace
         self.may_write: Callable[[], bool] = lambda: True
         """Asked just before each write, so that a leader that has lost its lease makes none."""
@@ -110,19 +113,37 @@ class Client:
         """A merge patch. With `metadata.resourceVersion` in it, it applies to that version only."""
         return await self._write("PATCH", path, body, dry_run)
 
+    async def replace_status(self, path: str, resource_version: str, status: Json) -> Json:
+        """On that version only. Gives the new metadata.
+
+        The API server has less to do than for a merge. A PUT would be cheaper still, but whoever applied the object
+        would cease to own the metadata that we left out.
+        """
+        operations: list[Json] = [
+            {"op": "replace", "path": "/metadata/resourceVersion", "value": resource_version},
+            {"op": "add", "path": "/status", "value": status},
+        ]
+        self._check_right_to_write()
+        query: dict[str, str | int] = {"fieldValidation": "Ignore"}  # Otherwise it parses twice, to warn us.
+        metadata: Json = (await self.request("PATCH", f"{path}/status", operations, query, _OWN_METADATA))["metadata"]
+        return metadata
+
     async def delete(self, path: str, resource_version: str) -> None:
         await self._write("DELETE", path, {"preconditions": {"resourceVersion": resource_version}})
 
     async def _write(self, method: str, path: str, body: Json, dry_run: bool = False) -> Json:
+        self._check_right_to_write()
+        return await self.request(method, path, body, {"dryRun": "All"} if dry_run else {})
+
+    def _check_right_to_write(self) -> None:
         if not self.may_write():
             raise Unavailable(0, "this replica cannot be sure that it still leads")
-        return await self.request(method, path, body, {"dryRun": "All"} if dry_run else {})
 
     async def request(
         self,
         method: str,
         path: str,
-        body: Json | None = None,
+        body: Body | None = None,
         query: dict[str, str | int] | None = None,
         accept: str = "application/json",
         timeout: float = TIMEOUT,
@@ -143,9 +164,10 @@ class Client:
 
     @asynccontextmanager
     async def _exchange(
-        self, method: str, path: str, body: Json | None, query: Mapping[str, str | int], accept: str, timeout: float
+        self, method: str, path: str, body: Body | None, query: Mapping[str, str | int], accept: str, timeout: float
     ) -> AsyncIterator[aiohttp.ClientResponse]:
-        form = "application/merge-patch+json" if method == "PATCH" else "application/json"
+        patch = "merge-patch+json" if isinstance(body, dict) else "json-patch+json"
+        form = f"application/{patch if method == 'PATCH' else 'json'}"
         _, url, headers, *_ = await self._api.param_serialize(
             method,
             path,
@@ -154,7 +176,7 @@ class Client:
             auth_settings=["BearerToken"],
         )
         headers = CIMultiDict(headers)
-        headers.update(self._identity)
+        headers.update(self.identity)
         try:
             async with (
                 await self._api.call_api(method, url, headers, body, _request_timeout=timeout)

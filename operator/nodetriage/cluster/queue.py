@@ -21,8 +21,6 @@ _Entry = tuple[int, int, int, str, str]
 
 BATCH = 16
 """How many start in one turn of the event loop. Running side by side, they find the processor's caches warm."""
-LISTEN = 0.25
-"""Seconds for which arriving events may hold the next batch back."""
 MAX_BACKOFF = 10
 MAX_SLEEP = 3600
 """Timers run on the monotonic clock and aim at wall time, so a long one is looked at again on the way."""
@@ -36,13 +34,9 @@ class WorkQueue:
         workers: int,
         rank: Rank | None = None,
         per_group: int = 1,
-        news: Callable[[], int] = int,
         per_moving_group: int = 0,
     ) -> None:
-        """`news` counts the events that have come from the watch.
-
-        A group may hold `per_group` workers, and `per_moving_group` once one of its names is through.
-        """
+        """A group may hold `per_group` workers, and `per_moving_group` once one of its names is through."""
         self.name = name
         self._reconcile, self._workers, self._per_group = reconcile, workers, per_group
         self._rank: Rank = rank or (lambda key: (0, key))
@@ -60,7 +54,6 @@ class WorkQueue:
         self._timers: dict[str, tuple[float, asyncio.Handle]] = {}
         self._failures: Counter[str] = Counter()
         self._started = self._dispatching = False
-        self._news, self._news_seen, self._last_batch = news, 0, 0.0
 
     def __len__(self) -> int:
         return len(self._waiting) + len(self._running)
@@ -109,17 +102,7 @@ class WorkQueue:
             asyncio.get_running_loop().call_soon(self._start_some)
 
     def _start_some(self) -> None:
-        """Kopf delivers one event for each turn of the event loop, so the turns are kept short while events come.
-
-        Otherwise a critical alert would wait, unseen, behind the work on those that came before it.
-        """
-        news, moment = self._news(), time.monotonic()
         self._dispatching, started = False, 0
-        if news != self._news_seen and moment < self._last_batch + LISTEN:
-            self._news_seen = news
-            self._dispatch()
-            return
-        self._news_seen, self._last_batch = news, moment
         while self._started and self._ready and len(self._running) < self._workers:
             entry = heapq.heappop(self._ready)
             *_, key, group = entry

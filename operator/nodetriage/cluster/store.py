@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, Generic, TypeVar
 
@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
 from nodetriage.api.resource import Resource
-from nodetriage.cluster.client import METADATA_ONLY, ApiError, Client, Conflict, NotFound
+from nodetriage.cluster.client import METADATA_ONLY, ApiError, Client, Conflict, Json, NotFound
 from nodetriage.problems import describe
 
 log = logging.getLogger(__name__)
@@ -108,6 +108,22 @@ class Store(Generic[T]):
         """Sets these fields, if any differs, on this version of the object only."""
         return await self._write(resource, "status", fields)
 
+    async def rewrite_status(self, resource: T, **fields: Any) -> T:
+        """A cheaper `write_status` for a large change. The fields must include those that the store does not keep."""
+        aliases = type(resource.status).model_fields
+        status = {
+            aliases[name].alias or name: to_jsonable_python(value, by_alias=True, exclude_none=True)
+            for name, value in (vars(resource.status) | fields).items()
+            if value is not None and value != []
+        }
+
+        async def replace() -> Json:
+            path, version = self._client.path(self.kind, resource.name), resource.metadata.resource_version
+            metadata = await self._client.replace_status(path, version, status)
+            return {"metadata": metadata, "spec": getattr(resource, "spec", {}), "status": status}
+
+        return await self._outcome(resource, replace())
+
     async def write_spec(self, resource: T, **fields: Any) -> T:
         return await self._write(resource, "spec", fields)
 
@@ -123,10 +139,12 @@ class Store(Generic[T]):
         if not changed.keys() - set(_UNREAD_STATUS):
             return resource
         path = self._client.path(self.kind, resource.name) + "/status" * (part == "status")
+        patch = {"metadata": {"resourceVersion": resource.metadata.resource_version}, part: changed}
+        return await self._outcome(resource, self._client.patch(path, patch))
+
+    async def _outcome(self, resource: T, write: Awaitable[Json]) -> T:
         try:
-            raw = await self._client.patch(
-                path, {"metadata": {"resourceVersion": resource.metadata.resource_version}, part: changed}
-            )
+            raw = await write
         except (Conflict, NotFound):
             await self.refresh(resource.name)
             raise

@@ -1,65 +1,79 @@
-"""Kopf watches the kinds. Its handlers only feed the stores, whose listeners only enqueue."""
+"""Kopf's watches feed the stores, whose listeners only enqueue.
+
+They are read directly, and not through handlers. Kopf starts a worker for each object, one for each turn of the event
+loop: in a storm that is forty a second, and a critical alert would wait unseen behind those that came before it. The
+streams are not in kopf's public interface, which is why pyproject.toml holds it to one minor version.
+"""
 
 import asyncio
-import signal
+import logging
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import kopf
-from kopf._cogs.clients.errors import APIError
+from kopf._cogs.clients import auth, errors, watching
+from kopf._cogs.structs.credentials import Vault
+from kopf._cogs.structs.references import NamespaceName
+from multidict import CIMultiDict
 
-from nodetriage.cluster.client import PAGE, ApiError, Client
+from nodetriage.api.node import Node
+from nodetriage.cluster.client import PAGE, ApiError, Client, Headers
 from nodetriage.cluster.store import Store
 
-
-class _NoDiffs(kopf.DiffBaseStorage):
-    """Kopf copies each object to see what changed in it, which only handlers of other kinds than ours need."""
-
-    def build(self, **_: Any) -> kopf.BodyEssence:
-        return {}
-
-    def fetch(self, **_: Any) -> None:
-        return None
-
-    def store(self, **_: Any) -> None:
-        pass
+log = logging.getLogger(__name__)
 
 
-async def watch(client: Client, stores: Sequence[Store[Any]], stop: asyncio.Event) -> None:
-    """Sets `stop` on SIGTERM or SIGINT. Runs until it is cancelled, or until a watch fails for good."""
-    registry = kopf.OperatorRegistry()
-    for store in stores:
-        _feed(store, registry)
+@dataclass(frozen=True, kw_only=True)
+class _Connection(kopf.ConnectionInfo):
+    identity: Headers
 
-    @kopf.on.login(registry=registry)
-    async def login(**_: Any) -> kopf.ConnectionInfo:
-        return kopf.ConnectionInfo(**await client.credentials(), trust_env=True)
+    def as_http_headers(self) -> Any:
+        return CIMultiDict([*super().as_http_headers().items(), *self.identity])
 
+
+async def watch(client: Client, stores: Sequence[Store[Any]]) -> None:
+    """Runs until it is cancelled, or until a watch fails for good."""
+    auth.vault_var.set(vault := Vault())
+    try:
+        async with asyncio.TaskGroup() as tasks:
+            for store in stores:
+                tasks.create_task(_follow(store, client.namespace))
+            while True:
+                await vault.wait_for_emptiness()  # At first, and whenever the API server refuses the token.
+                connection = _Connection(**await client.credentials(), identity=client.identity, trust_env=True)
+                await vault.populate({"client": connection})
+    finally:
+        await vault.close()
+
+
+async def _follow(store: Store[Any], namespace: str) -> None:
+    kind, namespaced = store.kind, store.kind is not Node
+    group, _, version = kind.api_version.rpartition("/")
+    events = watching.infinite_watch(
+        settings=_settings(),
+        resource=kopf.Resource(group, version, kind.plural, namespaced=namespaced),
+        namespace=NamespaceName(namespace) if namespaced else None,
+    )
+    try:
+        async for event in events:
+            if not isinstance(event, watching.Bookmark) and event["type"] != "BOOKMARK":
+                try:
+                    store.on_event(event["type"], event["object"])
+                except Exception:
+                    log.exception("%s %s cannot be taken in", kind.kind, event["object"]["metadata"]["name"])
+    except errors.APIError as error:
+        why = f"a watch ended for good (HTTP {error.status}); was a CRD or a right removed?"
+        raise ApiError(error.status, why) from None
+    except kopf.LoginError:
+        raise ApiError(401, "a watch ended for good, as the API server no longer takes our credentials") from None
+
+
+def _settings() -> kopf.OperatorSettings:
     settings = kopf.OperatorSettings()
-    settings.persistence.diffbase_storage = _NoDiffs()
-    settings.scanning.disabled = True
-    settings.posting.enabled = False
     settings.watching.server_timeout = 540
     settings.watching.client_timeout = 570
     settings.watching.connect_timeout = 10
     settings.watching.chunk_size = PAGE
     settings.networking.error_backoffs = [1] * 5 + [2] * 300
-    settings.queueing.idle_timeout = 0.1
-    settings.queueing.exit_timeout = 0.2
-    ours = asyncio.all_tasks()
-    tasks = await kopf.spawn_tasks(registry=registry, settings=settings, standalone=True, namespaces=[client.namespace])
-    # Kopf has just taken these signals, and would wait five seconds for our tasks while a standby waits for the Lease.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        asyncio.get_running_loop().add_signal_handler(number, stop.set)
-    try:
-        await kopf.run_tasks(tasks, ignored=ours)
-    except APIError as error:
-        raise ApiError(
-            error.status, f"a watch ended for good (HTTP {error.status}); was a CRD or a right removed?"
-        ) from None
-
-
-def _feed(store: Store[Any], registry: kopf.OperatorRegistry) -> None:
-    @kopf.on.event(store.kind.api_version, store.kind.plural, id=store.kind.plural, registry=registry)
-    async def feed(event: kopf.RawEvent, **_: Any) -> None:
-        store.on_event(event["type"], event["object"])
+    return settings

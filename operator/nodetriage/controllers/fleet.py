@@ -33,7 +33,7 @@ T = TypeVar("T", bound=Resource)
 
 LEAST_LAG, MOST_LAG = 15, 120
 """Seconds for which a storm puts other writes off."""
-VERDICTS_A_SECOND = 75
+VERDICTS_A_SECOND = 100
 
 
 class Fleet:

@@ -30,7 +30,7 @@ from nodetriage.controllers.remediation.controller import RemediationController
 from nodetriage.controllers.retention import Retention
 from nodetriage.controllers.window import WindowController
 from nodetriage.problems import InputError
-from nodetriage.serving import monitoring_routes, serving
+from nodetriage.serving import monitoring_routes, serving, stop_on_signal
 from nodetriage.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -82,20 +82,18 @@ class Operator:
 
     async def run(self) -> None:
         await self._load()
-        stop = asyncio.Event()
+        stop = stop_on_signal()
         work = asyncio.create_task(self._work())
-        watching = asyncio.create_task(watch(self._client, self._stores, stop))
+        watching = asyncio.create_task(watch(self._client, self._stores))
         for task in (work, watching):
             task.add_done_callback(lambda _: stop.set())
         try:
             await stop.wait()
         finally:
-            # In this order, because kopf cancels every other task as it goes.
             work.cancel()
-            await asyncio.wait({work})
-            await self._fleet.prober.aclose()
             watching.cancel()
-            await asyncio.wait({watching})
+            await asyncio.wait({work, watching})
+            await self._fleet.prober.aclose()
         for task in (work, watching):
             if not task.cancelled():
                 task.result()

@@ -34,9 +34,7 @@ class AlertController:
         self._settings = fleet.settings.alerts
         self._suppressed: set[str] = set()
         self._postponed: set[str] = set()
-        self.queue = WorkQueue(
-            "Alert", self.reconcile, WORKERS, self._rank, PER_HOST, lambda: fleet.alerts.events, PER_PROBED_HOST
-        )
+        self.queue = WorkQueue("Alert", self.reconcile, WORKERS, self._rank, PER_HOST, PER_PROBED_HOST)
         self.triages = Triages(fleet, referrals, hosts, self.queue)
         fleet.alerts.listen(self._changed)
         fleet.escalations.listen(self._escalation_changed)

@@ -211,7 +211,7 @@ class Triages:
         fields = verdict_fields(alert, triage, ticket.name if ticket else None)
         fields |= referral_fields(referrals, triage.verdict.category)
         reason = "TriageFailed" if question.stalled else "Triaged"
-        written = await fleet.alerts.write_status(
+        written = await fleet.alerts.rewrite_status(
             alert,
             phase=Phase.TRIAGED,
             state=lifecycle.state(alert, self._settings, datetime.now(UTC)),
