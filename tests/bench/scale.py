@@ -1,6 +1,7 @@
 """Ten thousand alerts: time, memory, etcd, a restart, and the hand-over between replicas."""
 
 import time
+from statistics import median
 
 from bench import Figure
 from bench._site import lab_cluster, site
@@ -23,8 +24,11 @@ def run():
     with lab_cluster() as cluster, storm.faulty_fleet(50) as (machines, prometheus):
         settings = {"prometheus": {"url": prometheus.url}}
         names, inventory = _inventory(machines, 500)
-        with site(cluster, inventory, settings) as lab:
-            thousand = lab.triage(storm.alerts(names[:50], 1000))
+        thousands = []
+        for _ in range(3):
+            with site(cluster, inventory, settings) as lab:
+                thousands.append(lab.triage(storm.alerts(names[:50], 1000)))
+        thousand = median(thousands)
         with site(cluster, inventory, settings) as lab:
             size = int(cluster.etcd("maintenance/status")["dbSize"])
             seconds = lab.triage(storm.alerts(names, 10_000))

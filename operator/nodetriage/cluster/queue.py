@@ -102,20 +102,23 @@ class WorkQueue:
             asyncio.get_running_loop().call_soon(self._start_some)
 
     def _start_some(self) -> None:
-        self._dispatching, started = False, 0
-        while self._started and self._ready and len(self._running) < self._workers:
+        """A group's names start together, even where that takes a few workers too many."""
+        self._dispatching, started, last_group = False, 0, None
+        while self._started and self._ready:
+            *_, key, group = self._ready[0]
+            if group != last_group and len(self._running) >= self._workers:
+                return
+            if group != last_group and started >= BATCH:
+                self._dispatch()
+                return
             entry = heapq.heappop(self._ready)
-            *_, key, group = entry
             if self._busy_groups[group] >= (self._per_moving_group if group in self._moving else self._per_group):
                 heapq.heappush(self._parked[group], entry)
                 continue
             self._waiting.remove(key)
             self._busy_groups[group] += 1
             self._running[key] = (time.monotonic(), asyncio.create_task(self._work(key, group)))
-            started += 1
-            if started == BATCH:
-                self._dispatch()
-                break
+            started, last_group = started + 1, group
 
     async def _work(self, key: str, group: str) -> None:
         try:
