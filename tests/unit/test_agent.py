@@ -1,10 +1,13 @@
 """The graph, with the real model client against the scripted endpoint."""
 
+import asyncio
 import json
+from dataclasses import replace
 
 import pytest
 
 from lab.model import Model, Refusal, agree
+from nodetriage.agents import triage as triage_module
 from nodetriage.agents.triage import Agent
 from nodetriage.diagnosis.evidence import Case, Evidence, Outcome
 from nodetriage.probes.recorded import Recorded
@@ -174,3 +177,42 @@ async def test_a_failing_model_does_not_undo_what_the_rules_proved(model):
     result = await triage(HEALTHY)
     assert result.verdict.category == "false_positive"
     assert "HTTP 503" in result.report
+
+
+class Broken(Recorded):
+    async def collect(self, probe, argument=""):
+        raise RuntimeError("poison")
+
+
+class Hanging(Recorded):
+    async def collect(self, probe, argument=""):
+        await asyncio.Future()
+
+
+def readings(evidence):
+    return [Evidence.collected(*each) for each in evidence.items()]
+
+
+async def test_a_hosts_alerts_share_a_run_and_a_call_and_a_broken_one_stops_no_other(model, monkeypatch):
+    sizes, take_through = [], triage_module.take_through
+    monkeypatch.setattr(triage_module, "take_through", lambda runs: sizes.append(len(runs)) or take_through(runs))
+    model.script = lambda prompt: agree(prompt) if len(model.requests) > 1 else "not JSON"
+    agent, evidence = Agent(Settings.model_validate({"model": "scripted"})), readings(BOTH_SUPPLIES)
+    sources = [Broken(evidence), *(Recorded(evidence) for _ in range(3))]
+    cases = [replace(DOWN, summary=f"number {number}") for number in range(4)]
+    broken, *results = await asyncio.gather(
+        *(agent.triage(*each, share=True) for each in zip(cases, sources, strict=True)), return_exceptions=True
+    )
+    assert (sizes, str(broken)) == ([4], "poison")
+    assert [result.case for result in results] == cases[1:]
+    assert [result.investigation.model_calls for result in results] == [2, 0, 0]
+    assert all("The model agrees" in result.report for result in results)
+
+
+async def test_an_alert_does_not_wait_for_probes_that_only_another_needs():
+    agent = Agent(Settings())
+    slow = asyncio.create_task(agent.triage(DOWN, Hanging(readings(BOTH_SUPPLIES)), share=True))
+    quick = asyncio.create_task(agent.triage(DOWN, Recorded(readings(SILENT)), share=True))
+    assert (await quick).verdict.category == "network_connectivity"
+    assert slow.cancel()
+    await asyncio.wait({slow})

@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from weakref import WeakKeyDictionary
 
 from nodetriage.api.alert import AlertSpec
@@ -35,6 +35,7 @@ class Prober:
         """Set where there is a cluster to read workloads from."""
         self._filled: WeakKeyDictionary[Inventory, dict[str, Host]] = WeakKeyDictionary()
 
+    @cached_property
     def titles(self) -> dict[str, str]:
         """What each probe is, for a model or a person who chooses one."""
         return {
@@ -98,7 +99,7 @@ class Live:
     def offered(self) -> Mapping[str, str]:
         return {
             name: title
-            for name, title in self._prober.titles().items()
+            for name, title in self._prober.titles.items()
             if not self._switched_off(self._probes[name]) and self._has_way(self._probes[name])
         }
 

@@ -44,7 +44,7 @@ class FleetDesk:
         fleet = self._fleet
         self._targets = await survey(fleet)
         subject, target = await self._subject()
-        of_hosts = {name: title for name, title in fleet.prober.titles().items() if name != "alert_expression"}
+        of_hosts = {name: title for name, title in fleet.prober.titles.items() if name != "alert_expression"}
         return Briefing(
             subject,
             target,

@@ -143,10 +143,10 @@ async def _of_workload(fleet: Fleet, fix: Fix) -> Survey:
 
 async def _of_host(fleet: Fleet, fix: Fix, name: str) -> Survey:
     client = fleet.client
-    if not (host := fleet.inventory.find(name)):
+    if not (host := fleet.prober.host(name, fleet.inventory)):
         raise NotAllowed(f"{name} is not in inventory" if name else f"{fix.action} needs a host")
     node = fleet.inventory.node(host)
-    plan = plans.steps(fix, fleet.settings.hosts.fill(host), node.name if node else None, fleet.settings.remediations)
+    plan = plans.steps(fix, host, node.name if node else None, fleet.settings.remediations)
     pins = [
         Pin(kind=each.kind, name=each.name, uid=each.metadata.uid, generation=each.metadata.generation)
         for each in (fleet.hosts.get(host.name), node)
