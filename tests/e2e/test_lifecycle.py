@@ -241,6 +241,15 @@ def test_an_expired_alert_is_no_recovery(site, name):
     site.until("nta", name, state="Firing", escalation=escalation)
 
 
+def test_a_window_says_when_it_covers_the_whole_fleet(cluster, namespace):
+    namespace.apply(*(resource("Host", name) for name in ("gpu-1", "gpu-2")))
+    namespace.apply(resource("MaintenanceWindow", "work", hosts=["gpu-*"], end=moment(600)))
+    with Release(cluster, namespace.name, values={"rbac": {"nodes": False}}):
+        namespace.until("ntmw", "work", hostCount=2, coversFleet=True)
+        namespace.apply(resource("Host", "web-1"))
+        namespace.until("ntmw", "work", hostCount=2, coversFleet=None)
+
+
 def test_a_restart_redoes_nothing_and_catches_up(cluster, namespace):
     namespace.apply(resource("MaintenanceWindow", "work", hosts=["covered"]))
     with Release(cluster, namespace.name) as release:

@@ -172,6 +172,8 @@ class WindowStatus(Status):
     """Whether it suppresses alerts now."""
     host_count: int | None = None
     """How many Hosts and Nodes it covers."""
+    covers_fleet: bool | None = None
+    """True if those are all that there are, and more than one."""
     active_until: Time | None = None
     """When it stops being active. Absent if it is inactive or open-ended."""
     next_start: Time | None = None

@@ -38,6 +38,7 @@ class WindowController:
             window,
             active=state.active,
             host_count=count,
+            covers_fleet=1 < count == sum(1 for _ in fleet.inventory) or None,
             nodes=nodes,
             active_until=state.changes if state.active else None,
             next_start=None if state.active else state.changes,

@@ -18,7 +18,7 @@ from nodetriage.problems import InputError
 from nodetriage.spelling import suggestion
 
 WHOLE_FLEET = f"{GROUP}/whole-fleet"
-"""Label on a window whose glob covered every host when it was opened, so that an overview needs no inventory."""
+"""Label on a window whose glob covered every host when it was opened, for an overview before the operator has counted."""
 _NAMED = 5
 
 
@@ -102,8 +102,8 @@ class OpenWindow:
         # A selector that a host with no labels passes only excludes.
         narrowed = spec.follow_nodes or (spec.host_selector and not spec.host_selector.matches({}))
         any_name = not spec.hosts or any(map(_is_bare, spec.hosts)) or WHOLE_FLEET in window.metadata.labels
-        count = window.status.host_count
-        return cls(window.name, any_name and not narrowed, count, spec.alert_names or [], until, redact(spec.reason))
+        whole_fleet, count = window.status.covers_fleet or (any_name and not narrowed), window.status.host_count
+        return cls(window.name, whole_fleet, count, spec.alert_names or [], until, redact(spec.reason))
 
     def __str__(self) -> str:
         what = f"{some(self.alert_names, 3)} alerts" if self.alert_names else "Alerts"

@@ -92,3 +92,8 @@ def test_every_verdict_is_a_page_saved_or_the_first_of_its_escalation(ends):
 def test_windows_in_force_are_shown_and_those_over_the_fleet_marked(spec, whole_fleet):
     window = MaintenanceWindow.model_validate(resource("MaintenanceWindow", "work", **spec))
     assert [each.whole_fleet for each in overview([], [], [], [], [window], AT).windows] == whole_fleet
+
+
+def test_a_glob_that_the_operator_found_to_cover_every_host_is_marked():
+    applied = resource("MaintenanceWindow", "work", hosts=["gpu-*"]) | {"status": {"coversFleet": True}}
+    assert overview([], [], [], [], [MaintenanceWindow.model_validate(applied)], AT).windows[0].whole_fleet

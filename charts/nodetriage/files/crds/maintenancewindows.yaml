@@ -101,6 +101,9 @@ spec:
               hostCount:
                 type: integer
                 description: How many Hosts and Nodes it covers.
+              coversFleet:
+                type: boolean
+                description: True if those are all that there are, and more than one.
               activeUntil:
                 format: date-time
                 type: string
