@@ -1,4 +1,4 @@
-# One object of each kind with every field that can be set, as 0.1.0 stored it, digests included.
+# One object of each kind with every field that can be set, as it was first released, digests included.
 # Never regenerate these: a change that they do not survive breaks an upgrade.
 ---
 apiVersion: nodetriage.dev/v1alpha1
@@ -413,3 +413,47 @@ status:
   report: '# Postmortem
 
     '
+---
+apiVersion: nodetriage.dev/v1alpha1
+kind: Recording
+metadata:
+  name: node-7-3a6afac7bbeade7a
+  labels:
+    nodetriage.dev/expires: 'true'
+spec:
+  host: node-7
+  takenAt: '2026-03-04T14:31:00Z'
+  body: H4sIAAAAAAAAA32QQUsEMQyF/0oIeOvIiAdlf4QXj64stY1j3J12SNJhYZn/bgqLrBdvzfvC68u7IK2cqSTC3dsFj1wy7nDhMmHA2izV2QkKxeyC0dl8GoYBSs00PEHfBLVorMZJwdG+PMIS05FMwSQWndmMcoARhBLx2t8P43h33YJTVd0X3MLv/7zMfNAsfzJ4SqabFPZFQsDqUeCVkrjTx5ycC302pe7T5xvb79qkxNO/l8FLBSomTP0YjxUwytRm15wnqeVeSVb2wgKm5qJJo+094FVWLxJ7Owc6L1WMBB1OS3PwvP0AK78uLXABAAA=
+---
+apiVersion: nodetriage.dev/v1alpha1
+kind: Correction
+metadata:
+  name: node-7-earlier
+spec:
+  alert: node-7-earlier
+  category: hardware
+  reason: A supply had failed
+  by: admin
+status:
+  observedGeneration: 1
+  conditions:
+  - type: Ready
+    status: 'True'
+    reason: Overturned
+    message: The dismissal is overturned
+    lastTransitionTime: '2026-03-04T14:31:00Z'
+    observedGeneration: 1
+  outcome: Overturned
+  verdict:
+    uid: 0b1f6a52-6c0e-4c57-9d0a-3f6f1d2e7a10
+    alert:
+      alertName: IpmiPowerSupplyState
+      host: node-7
+      severity: warning
+    host: node-7
+    category: false_positive
+    summary: Everything reads healthy
+    triagedAt: '2026-03-04T14:30:00Z'
+    recording: node-7-3a6afac7bbeade7a
+  correctedAt: '2026-03-04T14:31:00Z'
+  escalation: node-7-hardware-5d41aa-1

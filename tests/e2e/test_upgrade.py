@@ -9,13 +9,16 @@ import yaml
 from lab.namespace import Namespace
 from lab.release import Release
 from nodetriage.api.crds import KINDS
+from nodetriage.api.recording import Recording
+from nodetriage.diagnosis.evidence import Evidence, Outcome
+from nodetriage.diagnosis.recordings import evidence_of
 
 STORED = {each["kind"]: each for each in yaml.safe_load_all(Path(__file__).with_name("released.yaml").read_bytes())}
 
 
 def restore(namespace, stored):
     namespace.apply({key: value for key, value in stored.items() if key != "status"})
-    name, status = stored["metadata"]["name"], json.dumps({"status": stored["status"]})
+    name, status = stored["metadata"]["name"], json.dumps({"status": stored.get("status", {})})
     namespace.kubectl("patch", stored["kind"], name, "--subresource=status", "--type=merge", "--patch", status)
     return namespace.get(stored["kind"], name)
 
@@ -32,14 +35,23 @@ def idle(cluster):
     return Namespace(cluster)
 
 
-@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind.kind in STORED], ids=lambda kind: kind.kind)
+@pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.kind)
 def test_the_api_server_and_the_models_lose_no_field(idle, kind):
     stored = STORED[kind.kind]
     found = restore(idle, stored)
     read = kind.model_validate(found).model_dump(mode="json")
-    for part in ("spec", "status"):
+    for part in stored.keys() & {"spec", "status"}:
         assert found[part] == stored[part]
         assert holds(read[part], stored[part])
+
+
+def test_a_recording_gives_its_evidence_back():
+    evidence, taken_at = evidence_of(Recording.model_validate(STORED["Recording"]))
+    assert f"{taken_at:%F %R}" == "2026-03-04 14:31"
+    assert evidence[1:] == [
+        Evidence("ipmi_sdr", Outcome.DENIED, "there is no Secret bmc", refused="bmc"),
+        Evidence("journal", Outcome.READ, "-- No entries --\n", "cron.service", cut=True),
+    ]
 
 
 def test_a_finished_alert_is_not_triaged_again(cluster, namespace):
