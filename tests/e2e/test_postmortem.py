@@ -50,6 +50,8 @@ def test_mistakes_on_the_command_line_are_said_in_one_line(tmp_path):
     (tmp_path / "notes").write_text("no time here\n")
     assert postmortem("slow", f"--logs={tmp_path}/absent").stderr.endswith("absent: no such file, or no files in it\n")
     assert "Error: none of the 1 lines in the logs has a time" in postmortem("slow", f"--logs={tmp_path}").stderr
+    (tmp_path / "notes").write_text("03/04/2026 14:05 it broke\n")
+    assert "03/04/2026 could be day first or month first" in postmortem("slow", f"--logs={tmp_path}").stderr
 
 
 def test_it_reads_hosts_and_pods_as_far_as_the_settings_allow(cluster, namespace, operate, incident, folder):

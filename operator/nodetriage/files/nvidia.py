@@ -7,11 +7,12 @@ from pathlib import Path
 
 from nodetriage.api.plain import from_plain
 from nodetriage.api.resource import Metadata
-from nodetriage.api.times import day_comes_first, parse_time
+from nodetriage.api.times import parse_time
 from nodetriage.api.window import MaintenanceWindow, WindowSpec
 from nodetriage.diagnosis.classification import family_of
 from nodetriage.diagnosis.evidence import Case, Evidence
 from nodetriage.files.cases import RecordedCase, label
+from nodetriage.files.dates import Order, shared_orders, spelt_out
 from nodetriage.files.tables import Row, Table, column_key, read_table
 from nodetriage.files.text import read_text
 from nodetriage.problems import InputError, explained
@@ -71,11 +72,12 @@ def read_maintenance(path: Path) -> list[MaintenanceWindow]:
     with explained(path):
         table = read_table(read_text(path), ["host_id"], ["maintenance_start"], ["maintenance_end"])
         dates = [row.get(column) for row in table.rows for column in ("maintenance_start", "maintenance_end")]
-        orders = {day_comes_first(date) for date in dates} - {None}
+        orders = shared_orders(dates) - {Order.YEAR}
+        day_first = Order.DAY in orders if len(orders) == 1 else None
         windows = []
         for row in table.rows:
             with explained(f"line {row.line}"):
-                windows.append(_window(row, next(iter(orders)) if len(orders) == 1 else None))
+                windows.append(_window(row, day_first))
         return windows
 
 
@@ -85,8 +87,8 @@ def _window(row: Row, day_first: bool | None) -> MaintenanceWindow:
         raise InputError("host_id and maintenance_start are needed")
     spec = WindowSpec(
         hosts=[escape(host)],
-        start=parse_time(start, day_first),
-        end=parse_time(end, day_first) if end else None,
+        start=parse_time(spelt_out(start), day_first),
+        end=parse_time(spelt_out(end), day_first) if end else None,
         reason=row.get("reason")[:1024],
     )
     if spec.start and spec.end and spec.end < spec.start:

@@ -11,6 +11,7 @@ from dulwich.errors import ChecksumMismatch, FileFormatException, MissingCommitE
 
 from nodetriage.diagnosis.findings import Weight
 from nodetriage.incidents import deploys, onset, suspects
+from nodetriage.incidents.days import Days
 from nodetriage.incidents.deploys import Deploy
 from nodetriage.incidents.facts import (
     ALL_REQUESTS,
@@ -203,13 +204,14 @@ def _onset_of_messages(
 def _deploys(job: Job, logs: Logs | None, latest: datetime, facts: Facts) -> list[Deploy]:
     found = [Deploy(event.time.timestamp(), event.text) for event in job.inputs.rollouts]
     if path := job.inputs.deploy_log:
-        clock = Clock(ZoneInfo(job.inputs.time_zone), latest)
+        clock = Clock(ZoneInfo(job.inputs.time_zone), latest, Days(lambda: deploys.entries(path), job.description))
         try:
             listed, unreadable = deploys.read(path, clock)
         except OSError as error:
             listed, unreadable = [], 0
             facts.notes.append(f"The deploy log could not be read: {error.strerror or error}.")
         found += listed
+        facts.notes[:0] = clock.days.notes("the deploy log", lost=unreadable > 0)
         if unreadable:
             facts.notes.append(f"Lines of the deploy log with no time that can be read: {unreadable}.")
         if clock.assumed_zone:

@@ -1,20 +1,15 @@
 """Deploys, from a deploy log in whatever layout, and the commits that each one brought."""
 
-import csv
-import io
-import json
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from itertools import takewhile
 from pathlib import Path
 
 from nodetriage.incidents import lines
 from nodetriage.incidents.fields import TIME, plain
 from nodetriage.incidents.history import History
-from nodetriage.incidents.ingest import pieces
+from nodetriage.incidents.pieces import pieces
 from nodetriage.incidents.stamps import Clock
 
 ANNOUNCEMENT = (
@@ -28,8 +23,6 @@ _NOT_LIVE = re.compile(
     r"|\b(?:status|result|state|outcome)=(?:fail|abort|cancel|skip)|\bdry[ _-]?run(?!=false)"
 )
 _SERVICE = re.compile(r"\b(?:service|svc|app|application|component)=(\S+)")
-_HEADER = re.compile(r'"?[A-Za-z_ ]+"? *([,;\t|])[\w" ,;\t|-]+')
-_ANY_TIME = re.compile(r"\d:\d\d|\d{10}")
 _FIRST_REACH = 24 * 3600
 """How far back the commits of the first known deploy go."""
 
@@ -47,49 +40,35 @@ class Shipment:
     """Under 1 where the deploy is not known to have been the first with this commit."""
 
 
+def entries(path: Path) -> list[str]:
+    text = "".join(pieces(path, any_names=True))
+    return [line for line in text.split("\n") if line.strip(" ,;\t|") and not line.startswith(("#", "//", "```"))]
+
+
 def read(path: Path, clock: Clock) -> tuple[list[Deploy], int]:
     """The deploys to production, and how many lines had no time."""
-    text = "".join(pieces(path)).replace("\r", "").strip()
-    entries = [line for line in text.split("\n") if line.strip(" ,;\t|") and line[0] != "#"]
-    if rows := _json_rows(text) or _csv_rows(entries):
-        records = [lines.from_fields(lines.flatten(row), clock) for row in rows]
-    else:
-        records = [_record(line, clock) for line in entries]
-    deploys = [Deploy(record[TIME], _wording(record)) for record in records if TIME in record]
+    records = [_record(line, clock) for line in entries(path)]
+    deploys = [Deploy(record[TIME], _wording(record)) for record in records if lines.is_dated(record)]
     return [deploy for deploy in deploys if not _NOT_LIVE.search(deploy.text)], len(records) - len(deploys)
 
 
 def _record(line: str, clock: Clock) -> lines.Record:
     """People write these, so the time may be anywhere in the line."""
-    if record := lines.parse(line, clock):
+    if TIME in (record := lines.fields_of(line, clock)):
         return record
-    stamps = (clock.leading(line, word.start()) for word in re.finditer(r"\b\w", line[:300]))
+    # In a row of fields, ten digits that are not named like a time are an id.
+    words = re.finditer(r"\b(?!\d{10})\w" if line.startswith("{") else r"\b\w", line[:300])
+    stamps = (clock.leading(line, word.start()) for word in words)
     return next(({TIME: stamp[0], "message": line} for stamp in stamps if stamp), {})
-
-
-def _json_rows(text: str) -> list[lines.Record] | None:
-    """Of a JSON list, such as `helm history -o json` prints."""
-    with suppress(ValueError, RecursionError):
-        found = json.loads(text)
-        lists = [each for each in (found.values() if isinstance(found, dict) else [found]) if isinstance(each, list)]
-        return [row for each in lists for row in each if isinstance(row, dict)]
-    return None
-
-
-def _csv_rows(entries: Sequence[str]) -> list[lines.Record] | None:
-    """The header is the last line of plain names before the first time, so that a title may stand above it."""
-    opening = enumerate(takewhile(lambda line: not _ANY_TIME.search(line), entries))
-    if headers := [(at, found[1]) for at, line in opening if (found := _HEADER.fullmatch(line))]:
-        at, separator = headers[-1]
-        with suppress(csv.Error):
-            table = io.StringIO("\n".join(entries[at:]))
-            return list(csv.DictReader(table, delimiter=separator, restkey="", skipinitialspace=True))
-    return None
 
 
 def _wording(record: lines.Record) -> str:
     message = str(record.get("message", ""))
-    pairs = (f"{plain(key)}={value}" for key, value in record.items() if key != TIME and str(value) not in message)
+    pairs = (
+        f"{plain(key)}={str(value).strip()}"
+        for key, value in record.items()
+        if key != TIME and str(value) not in message
+    )
     return " ".join((message, *pairs)).strip()[:1000]
 
 

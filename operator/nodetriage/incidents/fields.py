@@ -5,9 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import takewhile
 from statistics import median
 from typing import Any
 
+from nodetriage.files.dates import DATE
+from nodetriage.incidents.days import BEFORE_CLOCK
 from nodetriage.incidents.words import split
 
 TIME = "@epoch"
@@ -50,7 +53,8 @@ _NO_MEASURE = re.compile(
     r"(?:\w+_)?(?:id|pid|tid|uid|gid|port|seq|sequence|line|lineno|version|v|uptime|offset|code|status|ip|zip|user"
     r"|customer|tenant|shard|partition|thread|worker|level|priority|epoch|timestamp|ts|at)"
 )
-_QUANTITY = re.compile(r"(-?\d{1,15}(?:\.\d+)?(?:e-?\d)?) ?([a-zA-Zµμ%]{0,3})")
+_YEAR_LAST = re.compile(rf"{DATE}{BEFORE_CLOCK}\d")
+_QUANTITY = re.compile(r"(-?\d{1,15}(?:\.\d+)?(?:[eE][+-]?\d\d?)?) ?([a-zA-Zµμ%]{0,3})")
 
 
 @dataclass
@@ -76,6 +80,16 @@ def is_time(key: str) -> bool:
     return bool(_TIME.fullmatch(plain(key)))
 
 
+def time_keys(keys: Iterable[str]) -> list[str]:
+    """The line's own time has the plainest name, and comes first: `ts`, and not `order.created_at`."""
+    return sorted(filter(is_time, keys), key=lambda key: plain(key).count("_"))
+
+
+def is_duration(key: str) -> bool:
+    """By its name alone, which a bare "time" leaves open."""
+    return plain(key) != "time" and bool(_LATENCY.fullmatch(plain(key)))
+
+
 def infer(sample: Iterable[Mapping[str, Any]], guesses: dict[str, str]) -> Layout:
     """`guesses` keeps the units that had to be guessed, so that a slow hour is not read in another unit."""
     values: dict[str, list[str]] = defaultdict(list)
@@ -84,9 +98,10 @@ def infer(sample: Iterable[Mapping[str, Any]], guesses: dict[str, str]) -> Layou
             if value not in ("", "-") and len(seen := values[key]) < 200:
                 seen.append(str(value))
     numeric = {key: found for key, texts in values.items() if (found := _quantities(texts))}
-    times = [key for key, texts in values.items() if is_time(key) and _is_stamp(texts[0])]
-    # The line's own time has the plainest name: `ts`, and not `order.created_at`.
-    layout = Layout(times=[TIME] if TIME in values else sorted(times, key=lambda key: plain(key).count("_")))
+    times = [key for key in time_keys(values) if _is_stamp(values[key][0])]
+    # Where the line's own time is a date that DuckDB cannot read, another must not stand in for it.
+    by_duckdb = list(takewhile(lambda key: not _YEAR_LAST.match(values[key][0]), times))
+    layout = Layout(times=[TIME] if TIME in values else by_duckdb)
     free = [key for key in values if key not in (*times, TIME) and plain(key)]
 
     for role, ranks in _ROLES.items():
@@ -115,7 +130,7 @@ def infer(sample: Iterable[Mapping[str, Any]], guesses: dict[str, str]) -> Layou
 
 
 def _is_stamp(text: str) -> bool:
-    return bool(re.match(r"\d{4}-\d\d-\d\d[T ]\d|[12]\d{9}", text))
+    return bool(re.match(r"\d{4}-\d\d-\d\d[T ]\d|[12]\d{9}", text) or _YEAR_LAST.match(text))
 
 
 def _quantities(texts: list[str]) -> list[tuple[float, str]]:

@@ -3,32 +3,30 @@
 DuckDB takes plain JSON Lines as they are. Any other line is first made into one by `lines`.
 """
 
-import bz2
-import codecs
-import gzip
-import io
 import json
-import lzma
 import re
-import zlib
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 from zoneinfo import ZoneInfo
 
 from duckdb import DuckDBPyConnection
 
 from nodetriage.incidents import lines
+from nodetriage.incidents.days import Days
 from nodetriage.incidents.facts import Job, LogFile, Source, moment, safe
 from nodetriage.incidents.fields import MILLISECONDS, Layout, infer
+from nodetriage.incidents.pieces import BLOCK, LONGEST_LINE, PIECE, SEPARATOR, pieces
 from nodetriage.incidents.stamps import Clock
 
 T = TypeVar("T")
 
-PIECE = 4 << 20
 MAX_NUMBERS = 24
 COLUMNS = {
     "time": "TIMESTAMP",
@@ -42,11 +40,6 @@ _FAILURES = ("error", "fatal", "crit", "critical", "severe", "panic", "alert", "
 _BAD_OUTCOMES = ("error", "err", "fail", "failed", "failure", "false", "timeout", "unavailable", "internal")
 _SAMPLE = 300
 _BATCH = 10_000
-_BLOCK = 1 << 16
-_LONGEST_LINE = 2 << 20
-"""In bytes, once escaped. The middle of a line of over an eighth of this is dropped."""
-_SEPARATOR = "\x1f"
-_OPENERS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open, b"\xfd7": lzma.open}
 _ROTATION = re.compile(r"(?:[.-]\d[\d-]*)?(?:\.(?:gz|bz2|xz))?$")
 _IN_MILLISECONDS = " ".join(f"WHEN '{unit}' THEN {factor}" for unit, factor in MILLISECONDS.items())
 _MACROS = rf"""
@@ -85,39 +78,30 @@ def ingest(database: DuckDBPyConnection, job: Job) -> Parsed:
     database.execute("SET TimeZone = ?", [zone])
     reader = _Reader(database, ZoneInfo(zone), workspace / "piece", PIECE * min(job.memory_mib // 200, 6) or PIECE)
     database.begin()  # Or each piece is written twice, first to the write-ahead log.
+    days = _days_of(files, job.description)
     # Those with no year come last, so that the others can supply it.
     for file in sorted(files, key=_lacks_year):
-        reader.read(file)
+        reader.read(file, days[file.path])
     database.commit()
     (workspace / "piece").unlink(missing_ok=True)
     return reader.parsed
 
 
-def pieces(path: Path, size: int = PIECE) -> Iterator[str]:
-    """Whole lines. What comes before the damage in a broken archive is given before the error is raised."""
-    with path.open("rb") as file:
-        opener = _OPENERS.get(file.read(2), open)
-    with opener(path, "rb") as file:
-        encoding = "utf-16" if file.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig"
-        decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)("replace"), translate=True)
-        blocks, filled, line_length = [""], 0, 0
-        try:
-            while block := file.read1(_BLOCK):
-                # Each is a line's end or a separator to DuckDB's reader.
-                text = decoder.decode(block).replace("\0", "").replace(_SEPARATOR, "")
-                line_length = 0 if "\n" in text else line_length + len(block)
-                if line_length > _LONGEST_LINE // 8:
-                    continue
-                filled += len(block)
-                if filled > size and not line_length:
-                    whole, newline, text = text.rpartition("\n")
-                    yield "".join((*blocks, whole, newline))
-                    blocks, filled = [], 0
-                blocks.append(text)
-        except (EOFError, zlib.error, lzma.LZMAError) as error:
-            yield "".join(blocks)
-            raise OSError("the archive is damaged or cut short") from error
-        yield "".join(blocks)
+def _days_of(files: list[LogFile], description: str) -> dict[Path, Days]:
+    """A log and its rotated copies write their dates alike."""
+    copies = defaultdict(list)
+    for file in files:
+        copies[file.path.parent, _ROTATION.sub("", file.name)].append(file.path)
+    days: dict[Path, Days] = {}
+    for paths in copies.values():
+        days |= dict.fromkeys(paths, Days(partial(_text_of, paths), description))
+    return days
+
+
+def _text_of(paths: list[Path]) -> Iterator[str]:
+    for path in paths:
+        with suppress(OSError):  # It is reported when the file is read.
+            yield from pieces(path)
 
 
 def _ahead(items: Iterator[T]) -> Iterator[T]:
@@ -132,7 +116,7 @@ def _ahead(items: Iterator[T]) -> Iterator[T]:
 def _lacks_year(file: LogFile) -> bool:
     clock = Clock(UTC, datetime.now(UTC))
     try:
-        for line in next(pieces(file.path, _BLOCK)).split("\n", 20)[:20]:
+        for line in next(pieces(file.path, BLOCK)).split("\n", 20)[:20]:
             lines.parse(line, clock)
     except OSError:
         return False
@@ -145,18 +129,22 @@ class _Reader:
         self._guesses: dict[str, dict[str, str]] = {}
         self.parsed = Parsed()
 
-    def read(self, file: LogFile) -> None:
+    def read(self, file: LogFile, days: Days) -> None:
         self.parsed.sources.append(source := Source(name=safe(file.name, 120)))
+        stream = _ROTATION.sub("", source.name)
         try:
             (latest,) = self._database.execute("SELECT epoch(max(time)) FROM logs").fetchall()[0]
-            clock = Clock(self._zone, moment(latest or file.path.stat().st_mtime))
+            clock = Clock(self._zone, moment(latest or file.path.stat().st_mtime), days)
             for piece, sample in _ahead((piece, _sample(piece)) for piece in pieces(file.path, self._size)):
                 self._read_piece(piece, sample, file, source, clock)
         except OSError as error:
             self._note(f"{source.name} could not be read to its end: {error.strerror or error}.")
             return
+        finally:
+            for note in days.notes(stream, lost=source.unreadable > 0):
+                self._note(note, first=True)
         if clock.assumed_zone:
-            self._note(f"Times in {_ROTATION.sub('', source.name)} name no zone, and were read as {self._zone.key}.")
+            self._note(f"Times in {stream} name no zone, and were read as {self._zone.key}.")
 
     def _read_piece(self, piece: str, sample: list[lines.Record], file: LogFile, source: Source, clock: Clock) -> None:
         if sample:
@@ -193,16 +181,17 @@ class _Reader:
                 self.parsed.numbers.append(name)
         self._scratch.write_bytes(text.encode(errors="replace"))
         query, keys = _query(layout, self.parsed.numbers)
-        pointers = ["/" + key.replace("~", "~0").replace("/", "~1").replace(_SEPARATOR, "/") for key in keys]
+        pointers = ["/" + key.replace("~", "~0").replace("/", "~1").replace(SEPARATOR, "/") for key in keys]
         values = {"file": str(self._scratch), "pointers": pointers or ["/"], "source": stream, "host": file.host}
         self._database.execute(f"CREATE OR REPLACE TEMP TABLE piece AS {query}", values)
         insert = "INSERT INTO logs BY NAME SELECT * EXCLUDE (unread) FROM piece WHERE unread IS NULL"
         source.lines += self._database.execute(insert).fetchall()[0][0]
         return [line for (line,) in self._database.execute("SELECT unread FROM piece WHERE unread > ''").fetchall()]
 
-    def _note(self, note: str) -> None:
+    def _note(self, note: str, *, first: bool = False) -> None:
+        """A report has room for only the first few."""
         if note not in self.parsed.notes:
-            self.parsed.notes.append(note)
+            self.parsed.notes.insert(0 if first else len(self.parsed.notes), note)
 
 
 def _is_wrapper(found: lines.Record) -> bool:
@@ -217,7 +206,7 @@ def _sample(piece: str) -> list[lines.Record]:
     objects = list(filter(None, map(lines.json_object, texts)))
     if len(objects) <= len(texts) / 2 or any(map(_is_wrapper, objects)):
         return []
-    return [lines.flatten(each, separator=_SEPARATOR) for each in objects]
+    return [lines.flatten(each, separator=SEPARATOR) for each in objects]
 
 
 def _of_each_shape(records: list[lines.Record]) -> list[lines.Record]:
@@ -240,9 +229,9 @@ def _query(layout: Layout, columns: list[str]) -> tuple[str, list[str]]:
     query = f"""
         WITH extracted AS (
             SELECT line, try(json_extract_string(line, $pointers)) AS v
-            FROM read_csv($file, columns = {{'line': 'VARCHAR'}}, delim = '{_SEPARATOR}', quote = '', escape = '',
-                header = false, auto_detect = false, new_line = '\\n', max_line_size = {_LONGEST_LINE},
-                buffer_size = {_LONGEST_LINE})
+            FROM read_csv($file, columns = {{'line': 'VARCHAR'}}, delim = '{SEPARATOR}', quote = '', escape = '',
+                header = false, auto_detect = false, new_line = '\\n', max_line_size = {LONGEST_LINE},
+                buffer_size = {LONGEST_LINE})
             WHERE line IS NOT NULL
         ), typed AS (
             SELECT {first([f"as_time({value[key]})" for key in layout.times], "TIMESTAMP")} AS time,

@@ -6,13 +6,13 @@ from contextlib import suppress
 from typing import Any
 
 from nodetriage.diagnosis.parsers.pasted import as_printed
-from nodetriage.incidents.fields import TIME, is_time
-from nodetriage.incidents.stamps import Clock
+from nodetriage.incidents.fields import TIME, time_keys
+from nodetriage.incidents.stamps import UNDECIDED, Clock
 
 Record = dict[str, Any]
 
-WRAPPERS = frozenset({"log", "MESSAGE"})
-"""The keys under which Docker, Fluent Bit and the journal keep the program's own line."""
+WRAPPERS = frozenset({"log", "MESSAGE", "textPayload"})
+"""The keys under which Docker, Fluent Bit, the journal and Google Cloud keep the program's own line."""
 LONGEST = 8192
 """Of a line of text, only so much is looked at."""
 
@@ -22,7 +22,9 @@ _OPENING = re.compile(
     r"(?:\[?(?P<level>DEBUG|INFO|WARN|WARNING|ERROR|FATAL|CRITICAL)\]?:? +)?\[?"
 )
 # What grep, or a collector, puts before the time: a file's or a program's name.
-_PREFIX = re.compile(r'(?:[^\s"={:]{1,200}+[: ]++){1,4}?\[?(?=\d{4}[-/]\d\d|[A-Z][a-z]{2} +\w+ \d)')
+_PREFIX = re.compile(
+    r'(?:[^\s"={:]{1,200}+[: ]++){1,4}?\[?(?=\d{4}[-/]\d\d|\d\d?[-/.]\d\d?[-/.]\d\d|[A-Z][a-z]{2} +\w+ \d)'
+)
 _CONTAINER = re.compile(r"std(?:out|err) [FP] ")
 _SYSLOG = re.compile(r"(?P<host>[\w.-]{1,253}) (?P<service>[\w./@()-]{1,64})(?:\[\d{1,10}\])?:(?: |$)")
 # After an ISO time, "Connection failed: " is no host and program.
@@ -48,8 +50,16 @@ _FURTHER_LINE = re.compile(r"\s+\S|Traceback \(|Caused by: |goroutine \d|[\w.$]{
 
 def parse(line: str, clock: Clock) -> Record | None:
     """None if it has no time. The time is in seconds since the epoch, under the key TIME."""
-    record = _unwrap(line.rstrip(), clock, depth=3)
-    return record if TIME in record else None
+    record = fields_of(line, clock)
+    return record if is_dated(record) else None
+
+
+def fields_of(line: str, clock: Clock) -> Record:
+    return _unwrap(line.rstrip(), clock, depth=3)
+
+
+def is_dated(record: Record) -> bool:
+    return record.get(TIME, UNDECIDED) is not UNDECIDED
 
 
 def continues(line: str) -> bool:
@@ -70,14 +80,14 @@ def flatten(value: Record, prefix: str = "", separator: str = ".", depth: int = 
 def json_object(text: str) -> Record | None:
     if text.lstrip().startswith("{"):
         with suppress(ValueError, RecursionError):
-            found: Record = json.loads(text, strict=False)
+            found: Record = json.loads(text.rstrip(", "), strict=False)
             return found
     return None
 
 
 def from_fields(fields: Record, clock: Clock) -> Record:
-    """Takes the time from the first field that is named like one and reads as one."""
-    for key in filter(is_time, fields):
+    """Takes the time from the likeliest field that is named like one and reads as one."""
+    for key in time_keys(fields):
         if (time := clock.read(fields[key])) is not None:
             return {name: value for name, value in fields.items() if name != key} | {TIME: time}
     for value in fields.values():
@@ -111,14 +121,16 @@ def _unwrap(text: str, clock: Clock, depth: int) -> Record:
         elif text[0] in "WEF" and text[1].isdigit():
             outer["level"] = "warning" if text[0] == "W" else "error"
         header = _CONTAINER.match(rest) or (_RFC5424 if ">1 " in opening[0] else _SYSLOG).match(rest)
+        wraps = rest.startswith("{")
         if header and not _LEVEL.match(rest) and (not text[start].isdigit() or _NOT_PROSE.search(header[0])):
-            outer, rest = outer | header.groupdict(), rest[header.end() :]
+            outer, rest, wraps = outer | header.groupdict(), rest[header.end() :], True
         outer = {key: value for key, value in outer.items() if value is not None}
-        # The wrapper's time is the one that is sure to have a zone, or else to be in the host's.
+        # The wrapper's time is the one that is sure to have a zone, or else to be in the host's. A time that
+        # a program's own message mentions is never the line's.
         assumed = clock.assumed_zone
         inner = _unwrap(rest, clock, depth - 1)
         clock.assumed_zone = assumed
-        return outer | inner | ({} if assumed and TIME in inner else {TIME: stamp[0]})
+        return outer | inner | ({} if wraps and assumed and is_dated(inner) else {TIME: stamp[0]})
     if (access := _ACCESS.match(text)) and (time := clock.read(access["time"])) is not None:
         return _from_access(access) | {TIME: time}
     return _from_text(text, clock)

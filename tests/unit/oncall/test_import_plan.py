@@ -26,3 +26,8 @@ def test_of_rows_with_one_host_and_start_the_longest_holds(tmp_path):
     rows = ("0,a,2030-01-09,2030-01-12", "1,a,2030-01-09,2030-01-15", "2,a,2030-01-09,2030-01-11")
     ((_, window),) = plan(tmp_path, *rows)
     assert window.spec.end.day == 15
+
+
+def test_serial_dates_are_the_times_that_the_spreadsheet_shows(tmp_path):
+    written = plan(tmp_path, "0,a,2030-01-11 14:05,2030-01-12")
+    assert plan(tmp_path, "0,a,47494.586805,47495") == plan(tmp_path, '0,a,"47494,586806",47495.0') == written

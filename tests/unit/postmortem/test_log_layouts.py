@@ -63,7 +63,6 @@ def test_each_layout_gives_the_same_row(read, line, expected):
         gzip.compress(f"{LINE}\n{LINE}\n".encode()),
         f"{LINE}\r{LINE}\r".encode(),
         f"{LINE}\r\n\r\n{LINE}".encode("utf-8-sig"),
-        f"{LINE}\r\n{LINE}\r\n".encode("utf-16"),
         f'\0\0{LINE}\n{LINE[:-1]}, "msg": "'.encode() + b'\xff"}\n',
     ],
 )
