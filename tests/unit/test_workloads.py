@@ -49,6 +49,7 @@ RUNBOOKS = [runbook(API, alert_names=["Api*"]), runbook(Workload(namespace="shop
         ("KubePodNotReady", KSM | {"pod": "db-2"}, False, "statefulset/db"),
         ("KubePodNotReady", KSM | {"pod": "report-nightly-again"}, False, "pod/report-nightly-again"),
         ("KubePodNotReady", {"namespace": "x", "exported_namespace": "shop", "exported_pod": "a"}, False, "pod/a"),
+        ("KubePodNotReady", KSM | {"pod": "kube-state-metrics-0", "exported_pod": "a"}, False, "pod/a"),
         ("HighErrorRate", {"service": "api"}, False, "deployment/api"),
         ("ApiErrors", {}, False, "deployment/api"),
         ("ApiErrors", {"service": "other"}, False, None),
@@ -122,6 +123,74 @@ def test_ready_pods_dismiss_no_alert_on_errors_or_latency(alert):
 
 def test_a_rollout_under_way_is_not_dismissed():
     assert verdict("KubeDeploymentRolloutStuck", health={"outdated": 1}).verdict.category is Category.UNKNOWN
+
+
+OWN = "api-7d9f8c6b5-x2x4z"
+
+
+def pod(name=OWN, **container):
+    return facts.Pod(name=name, ready=True, containers=[facts.Container(name="main", **{"ready": True} | container)])
+
+
+def warned(reason, minutes_ago=1):
+    return {"events": [facts.Event(about=OWN, reason=reason, message="", at=NOW - timedelta(minutes=minutes_ago))]}
+
+
+def rolled_out(minutes_ago):
+    return {"rollout": facts.Rollout(revision="4", at=NOW - timedelta(minutes=minutes_ago))}
+
+
+LOOPING, UNREADY, MISMATCH = "KubePodCrashLooping", "KubePodNotReady", "KubeDeploymentReplicasMismatch"
+SURPLUS = {"ready": 2, "pods": [pod(), pod("api-7d9f8c6b5-bbbbb")]}
+
+
+@pytest.mark.parametrize(
+    ("alert", "labels", "state", "dismissed"),
+    [
+        # The alert's pod was evicted, is stuck terminating, was deleted, or is a Job's.
+        (UNREADY, {"pod": "api-7d9f8c6b5-zzzzz"}, {}, False),
+        (UNREADY, {"pod": OWN, "exported_namespace": "shop", "exported_pod": "api-7d9f8c6b5-zzzzz"}, {}, False),
+        (UNREADY, {"pod": OWN}, {}, True),
+        (MISMATCH, KSM | {"pod": "kube-state-metrics-0", "container": "kube-state-metrics"}, {}, True),
+        # A sidecar that is ready between its crashes is not listed.
+        (LOOPING, {"pod": OWN, "container": "proxy"}, {}, False),
+        (LOOPING, {"pod": OWN, "container": "kube-state-metrics", "exported_container": "main"}, {}, True),
+        (LOOPING, {"pod": OWN, "container": "main"}, {}, True),
+        (LOOPING, {}, {"pods": [pod(restarts=40)]}, False),
+        (UNREADY, {}, {"pods": [pod(restarts=40)]}, True),
+        ("KubeContainerWaiting", {}, {"pods": [pod(ready=False, waiting="CreateContainerError")]}, False),
+        (UNREADY, {}, warned("Unhealthy"), False),
+        (LOOPING, {}, warned("BackOff"), False),
+        (MISMATCH, {}, warned("FailedCreate"), False),
+        (UNREADY, {}, warned("Unhealthy", 55), True),
+        (UNREADY, {}, warned("DNSConfigForming"), True),
+        # A pod too many, or another workload's under the same selector in place of a missing one.
+        (MISMATCH, {}, SURPLUS, False),
+        ("KubeDaemonSetRolloutStuck", {}, SURPLUS | {"workload": API.model_copy(update={"kind": "DaemonSet"})}, False),
+        (MISMATCH, {}, SURPLUS | {"wanted": 2, "outdated": 1}, False),
+        (UNREADY, {}, SURPLUS, True),
+        (LOOPING, {}, rolled_out(2), False),
+        (LOOPING, {}, rolled_out(20), True),
+        # The exporter's own pod, where the rule dropped the label that names the workload.
+        ("KubeStatefulSetReplicasMismatch", KSM, {}, False),
+        # These are `up == 0` or a failed probe, which a ready pod can cause.
+        ("PodDown", {"job": "api"}, {}, False),
+        ("DeploymentUnavailable", {"job": "blackbox"}, {}, False),
+        ("DeploymentUnavailable", KSM, {}, True),
+        ("DeploymentUnavailable", {"says": "Fewer than 3 replicas are available"}, {}, False),
+        ("DeploymentUnavailable", {"says": "Fewer than 1 replica is available for more than 5 minutes"}, {}, True),
+        ("KubeDeploymentGenerationMismatch", {}, {}, False),
+        ("KubeStatefulSetUpdateNotRolledOut", {}, {}, False),
+        ("KubeDaemonSetMisScheduled", {}, {}, False),
+        ("KubeJobFailed", {}, {}, False),
+    ],
+)
+def test_ready_pods_dismiss_only_what_they_disprove(alert, labels, state, dismissed):
+    health = facts.Health(**{"workload": API, "wanted": 1, "ready": 1, "pods": [pod()]} | state)
+    began, says = NOW - timedelta(minutes=5), labels.get("says", "")
+    case = Case(alert, title(API), description=says, labels=labels, started=began, now=NOW, workload=health.workload)
+    result = diagnose(case, [Evidence("workload_health", Outcome.READ, health.model_dump_json())])
+    assert result.category is (Category.FALSE_POSITIVE if dismissed else Category.UNKNOWN)
 
 
 def test_logs_that_could_not_be_read_block_a_dismissal():

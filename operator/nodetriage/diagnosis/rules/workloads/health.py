@@ -1,19 +1,14 @@
 """A workload's replicas, restarts, Events and last rollout."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from nodetriage.api.vocabulary import Category
 from nodetriage.diagnosis.evidence import Case
 from nodetriage.diagnosis.findings import Finding, Reading, Topic, Weight, reads, topics
-from nodetriage.diagnosis.rules.workloads.facts import Container, Health, Pod, is_recent
+from nodetriage.diagnosis.rules.workloads.alerted import OF_READINESS, lacking
+from nodetriage.diagnosis.rules.workloads.facts import Container, Event, Health, Pod, is_recent
 from nodetriage.phrases import counted, moment
 
-# Ready pods disprove only these. They say nothing of errors, latency or anything else that a service can do wrong.
-_OF_READINESS = re.compile(
-    r"(?i)(kube(rnetes)?)?(pod|container|deployment|statefulset|daemonset)s?"
-    r"(crashloop(ing|backoff)?|not(ready|healthy)|waiting|replicas?mismatch|rolloutstuck|down|unavailable)"
-)
 _NO_IMAGE = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull")
 _NO_CONFIG = ("CreateContainerConfigError",)
 _BLOCKING_EVENTS = {
@@ -22,6 +17,7 @@ _BLOCKING_EVENTS = {
     "FailedAttachVolume": ("volume-unmounted", Category.SOFTWARE, "A volume cannot be attached"),
     "FailedCreatePodSandBox": ("pod-network-failed", Category.NETWORK, "A pod's network cannot be set up"),
 }
+_LAPSES = (*_BLOCKING_EVENTS, "Unhealthy", "BackOff", "Failed", "FailedScheduling", "Evicted", "NodeNotReady")
 
 
 def finding(
@@ -46,10 +42,10 @@ def read_health(text: str, case: Case) -> Reading:
     summary = f"{health.ready} of {counted(health.wanted, 'replica')} ready, {counted(restarts, 'restart')}"
     if health.rollout.at:
         summary += f", last rolled out on {moment(health.rollout.at)}"
-    lagging = health.outdated and "rollout" in case.alert_name.lower()
-    well = health.pods and not lagging and all(each.weight is Weight.NOTE for each in findings)
-    clears = topics(Topic.WORKLOAD) if well and _OF_READINESS.fullmatch(case.alert_name) else topics()
-    return Reading(summary, findings, clears)
+    alerted = OF_READINESS.fullmatch(case.alert_name.lower())
+    if not (alerted and health.pods and all(each.weight is Weight.NOTE for each in findings)):
+        return Reading(summary, findings)
+    return Reading(summary, findings, topics(Topic.WORKLOAD), lacking(health, case, alerted[1], alerted[2]))
 
 
 def _containers(health: Health, case: Case) -> Iterator[Finding]:
@@ -109,8 +105,11 @@ def _blocked(health: Health, case: Case) -> Iterator[Finding]:
 
 
 def _replicas(health: Health, case: Case, *, explained: bool) -> Iterator[Finding]:
-    name, unready = health.workload.name, [pod for pod in health.pods if not pod.ready]
-    events = [f"{each.about}: {each.reason}: {each.message}" for each in health.events if is_recent(each.at, case)]
+    name = health.workload.name
+    # A pod's condition can lag behind its containers.
+    unready = [pod for pod in health.pods if not pod.ready or any(each.waiting for each in pod.containers)]
+    recent = [each for each in health.events if is_recent(each.at, case)]
+    events = list(map(_event_line, recent))
     if not health.wanted:
         yield finding("no-replicas", Weight.STRONG, name, f"{name} is scaled to zero", (), "Scale it up, if not meant.")
     elif health.ready < health.wanted or unready:
@@ -121,8 +120,17 @@ def _replicas(health: Health, case: Case, *, explained: bool) -> Iterator[Findin
         advice = f"Run `kubectl -n {health.workload.namespace} describe {health.workload.kind.lower()} {name}`."
         weight = Weight.WEAK if health.ready or explained else Weight.STRONG
         yield finding("replicas-unready", weight, name, summary, [*lines, *events[-2:]], advice)
+    elif (lapses := [each for each in recent if each.reason in _LAPSES]) and OF_READINESS.fullmatch(case.alert_name):
+        # Readiness that comes and goes leaves no restart behind, and neither does a pod that was made anew.
+        summary = f"{name} is ready now, but Kubernetes warned of it lately ({lapses[-1].reason})"
+        advice = f"Run `kubectl -n {health.workload.namespace} events --types=Warning`."
+        yield finding("readiness-lapsed", Weight.WEAK, name, summary, list(map(_event_line, lapses[-4:])), advice)
     elif events:
         yield finding("workload-events", Weight.NOTE, name, f"Kubernetes warned of {name} lately", events[-4:])
+
+
+def _event_line(event: Event) -> str:
+    return f"{event.about}: {event.reason}: {event.message}"
 
 
 def _rollout(health: Health, case: Case, *, failing: bool) -> Iterator[Finding]:
@@ -135,5 +143,5 @@ def _rollout(health: Health, case: Case, *, failing: bool) -> Iterator[Finding]:
         yield finding("rollout-stuck", Weight.STRONG, workload.name, summary, [rollout.stuck, *images], undo)
     elif rollout.at and is_recent(rollout.at, case):
         summary = f"{workload.name} rolled out revision {rollout.revision} on {moment(rollout.at)}"
-        weight = Weight.WEAK if failing or not _OF_READINESS.fullmatch(case.alert_name) else Weight.NOTE
+        weight = Weight.WEAK if failing or not OF_READINESS.fullmatch(case.alert_name) else Weight.NOTE
         yield finding("recent-rollout", weight, workload.name, summary, images, undo)

@@ -24,6 +24,7 @@ _HOST_EXPORTER = re.compile(
     r"(?i)(node|dcgm|gpu|ipmi|redfish|idrac|smartctl|smartmon|systemd|process|blackbox|snmp)[-_]?exporter"
     r"|^nodes?$|telegraf|node-problem-detector"
 )
+_EXPORTED = ("exported_namespace", "exported_pod", "exported_container")
 _SERVICE_LABELS = ("service", "app", "app_kubernetes_io_name", "workload", "job")
 
 
@@ -48,7 +49,7 @@ def workload_of(
     # A host's exporter runs in a pod too, and Prometheus puts that pod's labels on all that it scrapes there.
     if (on_known_host and "namespace" not in labels) or _is_of_host(alert_name, labels):
         return None
-    labels = _as_exported(labels)
+    labels = as_exported(labels)
     namespace = labels.get("namespace", "")
     for kind in ("Deployment", "StatefulSet", "DaemonSet"):
         if named := _valid(namespace, kind, labels.get(kind.lower(), "")):
@@ -68,11 +69,10 @@ def _is_of_host(alert_name: str, labels: Mapping[str, str]) -> bool:
     return bool(_OF_HOSTS.match(alert_name)) or any(map(_HOST_EXPORTER.search, scraped))
 
 
-def _as_exported(labels: Mapping[str, str]) -> Mapping[str, str]:
+def as_exported(labels: Mapping[str, str]) -> Mapping[str, str]:
     """Without `honor_labels`, the plain labels are the exporter's, and those that it wrote get a prefix."""
-    if "exported_namespace" not in labels:
-        return labels
-    return {**labels, "namespace": labels["exported_namespace"], "pod": labels.get("exported_pod", "")}
+    written = {name.removeprefix("exported_"): labels[name] for name in _EXPORTED if name in labels}
+    return {**labels, "pod": "", **written} if "namespace" in written else {**labels, **written}
 
 
 def _owner(pod: Workload, runbooks: Iterable[Runbook]) -> Workload:
