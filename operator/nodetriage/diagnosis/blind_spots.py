@@ -31,6 +31,7 @@ _OF_A_GUEST = r"(?:container|pod|cgroup)(?: \S+)? (?:is|has|uses)|its (?:cpu|mem
 BLIND_SPOTS = (
     BlindSpot(_UNITS, "the process itself", r"process[ _-]exporter|procstat|no \S+ process|process count",
               r"process(?:es)?", Topic.SERVICE),
+    BlindSpot(_UNITS, "the {} itself, which is no unit", in_name=r"pod|container|(?<=kube )job", topic=Topic.SERVICE),
     BlindSpot(_UNITS, "whether the service answers",
               r"ports?|endpoints?|probes?|listening|respon(?:ds?|ding|se)|answer(?:s|ing)?|un(?:responsive|reachable)"
               rf"|refus\w+|{_TIME_OUT}|latency|slow|hung|stuck|health ?checks?|[45]xx|(?:returns|http|status) [45]\d\d",

@@ -8,7 +8,7 @@ from nodetriage.diagnosis.blind_spots import unseen_by
 from nodetriage.diagnosis.checks import Check
 from nodetriage.diagnosis.evidence import NOT_IN_INVENTORY, Case, Outcome
 from nodetriage.diagnosis.families import Family
-from nodetriage.diagnosis.findings import Figure, Finding, Reading, Topic, Weight, topics
+from nodetriage.diagnosis.findings import READERS, Figure, Finding, Reading, Topic, Weight, topics
 from nodetriage.diagnosis.subject import Limit, limits_of
 
 _LONG_RESOLVED = timedelta(minutes=10)
@@ -50,6 +50,10 @@ def without_cause(family: Family, checks: Sequence[Check], case: Case) -> tuple[
         for check in gaps
         if check.evidence.outcome is not Outcome.NOT_CONFIGURED or check.evidence.kind in family.indispensable
     ]
+    whole = {
+        check.evidence.kind for check in checks if check.reading and not (check.reading.lacks or check.evidence.cut)
+    }
+    blocking += [READERS[kind][0] for kind in family.needs if kind not in whole]
     deciding = [check.reading for check in checks if check.reading and check.evidence.kind in family.deciding]
     unread = [part for each in deciding for part in each.unread if not any(part in other.covers for other in deciding)]
     proof = _proof(family, checks, case)

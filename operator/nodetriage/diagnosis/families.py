@@ -17,6 +17,8 @@ class Family:
     """Also collected, because it may hold the cause."""
     indispensable: tuple[str, ...] = ()
     """Unless left out of a recording, it must itself show health; being merely not configured blocks a dismissal."""
+    needs: tuple[str, ...] = ()
+    """These see faults that the deciding probes do not, so a dismissal needs them read, in a recording too."""
     measure: str = ""
     """The figure that the alert is about, where that is not the topic's usual one: `swap`, say, not memory."""
     related: tuple[Topic, ...] = ()
@@ -125,9 +127,14 @@ FAMILIES = (
     Family(Topic.OTHER, _both(r"ipmi|\bbmc\b|redfish|idrac|\bilo\b", _GONE), (), (*BMC, *REACH)),
     Family(Topic.EVENT_LOG, _both(r"ipmi|\bbmc\b|idrac|\bilo\b", r"^(?!.*sensor).*\b(logs?|events?)\b"),
            ("ipmi_sel",), BMC),
-    Family(Topic.SENSORS, r"intrusion|chassis (fault|status|state)", (*_SENSORS, "ipmi_chassis"), _PARTS),
-    Family(Topic.SENSORS, r"ipmi|sensor|\bbmc\b|redfish|idrac|\bilo\b|chassis", _SENSORS, _PARTS),
-    Family(Topic.SENSORS, r"hardware|\bhw\b", ("ipmi_sdr",), (*_PARTS, *_DISKS), related=(*_HARDWARE, Topic.KERNEL)),
+    Family(Topic.SENSORS, r"intrusion", (*_SENSORS, "ipmi_chassis"), _PARTS),
+    Family(Topic.SENSORS, r"chassis (fault|status|state)", (*_SENSORS, "ipmi_chassis"), _PARTS,
+           needs=("ipmi_chassis",)),
+    Family(Topic.SENSORS, r"sensor|ipmi (sdr|current)", _SENSORS, _PARTS),
+    # The health of the whole machine includes its memory, processors and buses, whose errors are events, not readings.
+    Family(Topic.SENSORS, r"ipmi|\bbmc\b|redfish|idrac|\bilo\b|chassis", _SENSORS, _PARTS, needs=("ipmi_sel",)),
+    Family(Topic.SENSORS, r"hardware|\bhw\b", ("ipmi_sdr",), (*_PARTS, *_DISKS), needs=("ipmi_sel",),
+           related=(*_HARDWARE, Topic.KERNEL)),
 
     Family(Topic.CLOCK, r"clock|\bntp|chrony|\bptp\b|\btime ?(sync|drift|skew|offset|not sync)",
            ("clock", "host_metrics"), ("journal", *KERNEL)),

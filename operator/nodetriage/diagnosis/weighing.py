@@ -1,6 +1,7 @@
 """Weighs sources together: what one finding means depends on the others."""
 
 import re
+import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -10,6 +11,7 @@ from nodetriage.diagnosis.duplicates import STOPPED, device_of, told_once
 from nodetriage.diagnosis.evidence import Case, Evidence, Outcome
 from nodetriage.diagnosis.families import BMC, LOAD, SERVICES
 from nodetriage.diagnosis.findings import Finding, Topic, Weight, topics
+from nodetriage.diagnosis.rules.logs.units import CAME_BACK
 from nodetriage.diagnosis.units import stem
 
 _EXHAUSTED = (
@@ -27,6 +29,7 @@ _RESTING_ON = {
 }
 _NO_SESSION = re.compile(r"Unable to establish (?:IPMI|LAN)|connection timeout")
 _DOWN = Topic.AVAILABILITY
+_CAME_BACK = f" ({CAME_BACK})"
 
 
 def weigh(findings: list[Finding], evidence: Sequence[Evidence], case: Case) -> list[Finding]:
@@ -38,6 +41,8 @@ def weigh(findings: list[Finding], evidence: Sequence[Evidence], case: Case) -> 
     findings = _running_again(findings)
     findings = _why_it_stopped(findings)
     findings = told_once(findings)
+    findings = _restarted_after_failure(findings)
+    findings = _fan_gone_silent(findings)
     findings = _power_state(findings)
     findings = _broken_part_beneath(findings)
     findings = _abandoned_scrapes(findings, case)
@@ -102,6 +107,19 @@ def _power_state(findings: list[Finding]) -> list[Finding]:
     return findings
 
 
+def _fan_gone_silent(findings: list[Finding]) -> list[Finding]:
+    """A BMC deasserts a fan's alarm when it loses the reading. An empty header would never have raised one."""
+    for header in _having(findings, "header-empty"):
+        for log in _having(findings, "bmc-recovered"):
+            if re.search(rf"(?:^| ){re.escape(header.component)}(?:,|$| and )", log.component):
+                summary = f"{header.component} raised an alarm in the BMC's event log, and now has no reading"
+                lines, advice = (*header.lines, *log.lines), (f"Reseat or replace {header.component}.",)
+                about, name = topics(Topic.THERMAL, Topic.SENSORS), header.component
+                dead = Finding("sensor-unread", Category.UNKNOWN, Weight.WEAK, about, name, summary, lines, advice)
+                return [dead.seen_in(header.evidence), *findings]
+    return findings
+
+
 def _broken_part_beneath(findings: list[Finding]) -> list[Finding]:
     """What one log settles among its own lines, settled between sources: a broken disk or GPU fails what is above."""
     for topic, rules in _RESTING_ON.items():
@@ -133,6 +151,25 @@ def _running_again(findings: list[Finding]) -> list[Finding]:
         else f
         for f in findings
     ]
+
+
+def _restarted_after_failure(findings: list[Finding]) -> list[Finding]:
+    """The failure that a fresh start ended is over, but it is what the alert saw."""
+    for start in _having(findings, "service-restarted"):
+        own = [
+            f for f in _having(findings, "unit-failed", "unit-restarting") if stem(f.component) == stem(start.component)
+        ]
+        if ended := [f for f in own if f.summary.endswith(_CAME_BACK)]:
+            failure = ended[0].summary.removesuffix(_CAME_BACK).replace(" keeps failing", " kept failing", 1)
+            told = replace(
+                start,
+                summary=f"{start.summary.partition(': ')[0]}. Before that, {failure}",
+                lines=(*start.lines[:1], *ended[0].lines),
+                advice=(f"Read `journalctl -u {shlex.quote(start.component)} -n 100`: the restart may not last.",),
+                leaning=Category.SOFTWARE,
+            )
+            findings = [told if f is start else f for f in _without(findings, ended)]
+    return findings
 
 
 def _why_it_stopped(findings: list[Finding]) -> list[Finding]:

@@ -87,8 +87,13 @@ def _faults(units: Sequence[Unit], served: frozenset[Topic], case: Case) -> list
         findings = [f if f.rule == "service-restarted" else replace(f, leaning=f.category) for f in findings]
     for unit in units[:24]:
         if unit.log and (unit.state != "inactive" or any(finding.component == unit.name for finding in findings)):
-            # What became of the unit is known from its state; its log adds only why.
-            findings += [each for each in log_findings("\n".join(unit.log), case) if not each.rule.startswith("unit-")]
+            # What became of the unit is known from its state; its log adds only why, and what a fresh start ended.
+            fresh = any((each.rule, each.component) == ("service-restarted", unit.name) for each in findings)
+            findings += [
+                each
+                for each in log_findings("\n".join(unit.log), case)
+                if not each.rule.startswith("unit-") or (fresh and each.weight is Weight.NOTE)
+            ]
     return findings
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from nodetriage.api.vocabulary import Category
 from nodetriage.diagnosis.classification import family_of
 from nodetriage.diagnosis.evidence import Case
-from nodetriage.diagnosis.findings import Figure, Finding, Reading, Weight, topics
+from nodetriage.diagnosis.findings import Figure, Finding, Reading, Topic, Weight, sign_of_health, topics
 from nodetriage.diagnosis.parsers.ipmi_sensors import Sensor
 from nodetriage.diagnosis.rules.bmc.parts import (
     Part,
@@ -18,6 +18,7 @@ from nodetriage.diagnosis.rules.bmc.parts import (
     supply_number,
     words_of,
 )
+from nodetriage.diagnosis.rules.bmc.silence import silent_fans, silent_supplies
 from nodetriage.diagnosis.subject import labelled, limits_of, name_says, prose_of
 
 WARM_INLET = 27
@@ -29,6 +30,7 @@ _NUMBERED = re.compile(
 )
 # No listing says which fan is the left one.
 _PLACED_FAN = re.compile(r"\b(?:left|right|rear|front|back|top|bottom|middle|last|spare)(?:most)? fan\b")
+_DEAD = r"\b(?:fail|fault|stop|stall|dead|died|down\b|broken|not (?:spin|turn|work|runn)|no reading)"
 _SPELT_OUT = ("fan", "power supply", "drive", "disk", "bay")
 _INLET = r"inlet|intake|ambient|front"
 # Where a temperature is taken: in an alert's words, and in a sensor's.
@@ -62,10 +64,10 @@ def as_alerted(reading: Reading, rows: Sequence[Sensor], case: Case) -> Reading:
     part = part_of(case.alert_name)
     named = dict(_named(rows, part, case))
     silent = [sensor for sensors in named.values() for sensor in sensors if sensor.level is None]
-    if not named and part in (Part.SUPPLY, Part.POWER):
-        silent = _silent_supplies(rows)
-    elif not named and _PLACED_FAN.search(prose_of(case)):
-        silent = [sensor for sensor in rows if part_watched_by(sensor) is Part.FAN and sensor.level is None]
+    if not named and any(sensor.level is None for sensor in rows):
+        silent, unsure = _unnamed(rows, part, case)
+        headers = [sign_of_health("header-empty", fan.line, fan.name) for fan in unsure]
+        reading = replace(reading, findings=[*reading.findings, *headers])
     if silent:
         return replace(reading, findings=[*reading.findings, _no_reading(silent, case)], clears=frozenset())
 
@@ -139,15 +141,22 @@ def _implied(rows: Sequence[Sensor], part: Part, case: Case) -> Iterator[tuple[s
         yield "redundancy", own if len(supplies) > 1 else told
 
 
-def _silent_supplies(rows: Sequence[Sensor]) -> list[Sensor]:
-    """Healthy supplies have minor sensors with no reading, so it takes the status, or every sensor of one supply."""
-    supplies = [(supply_number(each.name, each.entity), each) for each in rows if part_watched_by(each) is Part.SUPPLY]
-    heard = {number for number, sensor in supplies if sensor.level is not None}
-    return [
-        sensor
-        for number, sensor in supplies
-        if number and sensor.level is None and (number not in heard or "status" in sensor.name.lower())
-    ]
+def _unnamed(rows: Sequence[Sensor], part: Part, case: Case) -> tuple[list[Sensor], list[Sensor]]:
+    """The silent sensors that an alert which names no part may be about, and the fans that may not be fitted."""
+    prose, of_any = prose_of(case), part is Part.OTHER and family_of(case).topic is Topic.SENSORS
+    if part in (Part.SUPPLY, Part.POWER):
+        fans = [fan for fan in silent_fans(rows)[0] if supply_number(fan.name, fan.entity)]
+        return [*silent_supplies(rows, beside_another=False), *fans], []
+    if _PLACED_FAN.search(prose):
+        return [sensor for sensor in rows if part_watched_by(sensor) is Part.FAN and sensor.level is None], []
+    if part is not Part.FAN and (not of_any or name_says(case, "intrusion")):
+        return [], []
+    fitted, unsure = silent_fans(rows)
+    fitted += silent_supplies(rows, beside_another=True) if of_any else []
+    # A rule on a speed or a state fires on a reading. One that says "failed" may as well fire on the lack of one.
+    if unsure and (name_says(case, _DEAD) or (part is Part.FAN and re.search(_DEAD, prose))):
+        return [*fitted, *unsure], []
+    return fitted, unsure
 
 
 def _no_reading(silent: Sequence[Sensor], case: Case) -> Finding:

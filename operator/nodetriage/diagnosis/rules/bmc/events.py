@@ -48,10 +48,15 @@ def read_events(text: str, case: Case) -> Reading:
     ages = _Ages(events, case)
     recent, old = Tally(case), Tally(case)
     raised: set[tuple[str, str]] = set()
-    rebooted = family_of(case).measure == "reboot"
+    family = family_of(case)
+    rebooted = family.measure == "reboot"
+    # Vendors log routine and faults alike in records of their own, so only the time can tell them apart.
+    rests_on_log = case.now and (family.topic is Topic.EVENT_LOG or "ipmi_sel" in family.needs)
     for episode in episodes:
         last = episode.entries[-1]
         fault = _outcome(episode, case.now or latest, ages.is_old(episode.ended or last), rebooted=rebooted)
+        if fault is f.OEM and rests_on_log and last.time and not ages.is_old(last):
+            fault = f.OEM_LATELY
         lines = [event.line for event in (*episode.entries[-MAX_LINES:], episode.ended) if event]
         if fault:
             tally = old if fault.weight > Weight.NOTE and ages.is_old(last) else recent
@@ -150,4 +155,4 @@ def _log_information(lines: Sequence[str], case: Case) -> Reading:
     """`sel info` tells how full the log is, and nothing of what is in it."""
     full = [" ".join(line.split()) for line in lines if _FULL.match(line)]
     findings = [f.LOG_FULL.finding(Part.OTHER, ["event log"], full, case)] if full else []
-    return Reading("only the size of the event log was read", findings)
+    return Reading("only the size of the event log was read", findings, lacks="the log's entries")

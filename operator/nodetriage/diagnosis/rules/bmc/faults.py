@@ -262,4 +262,9 @@ SOUNDS_BAD = Fault(
 )
 EMPTY_SLOT = Fault("slot-empty", "The BMC's tool objects to what is only not fitted ({name})", "", weight=Weight.NOTE)
 OEM = Fault("bmc-oem", "The BMC holds vendor data with no text ({name})", "", weight=Weight.NOTE)
+OEM_LATELY = _doubt(
+    "bmc-oem-recent",
+    "The BMC logged vendor data with no text around the time of the alert ({name})",
+    "Read the entry in the BMC's web interface, which can decode it.",
+)
 RECOVERED = Fault("bmc-recovered", "Earlier faults have cleared ({name})", "", weight=Weight.NOTE)

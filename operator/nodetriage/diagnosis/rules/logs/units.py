@@ -16,6 +16,7 @@ from nodetriage.diagnosis.rules.logs.programs import is_same_program, needing, p
 from nodetriage.diagnosis.rules.logs.timeline import Timeline, seconds_between
 from nodetriage.diagnosis.units import named_unit
 
+CAME_BACK = "it has since started and stayed up"
 _MOST_UNITS = 50
 _LOOP = 3
 _SETTLED = timedelta(minutes=10)
@@ -104,9 +105,9 @@ class Unit:
             tuple(line.text[:300] for line in (*last_words[-2:], *self.lines[-3:])),
             (f"Read `journalctl -u {name} -n 100`, mend what it complains of, then `systemctl restart {name}`.",),
         )
-        if self.is_over(timeline):
-            return set_aside(finding, "it has since started and stayed up")
-        return set_aside(finding, "long before this alert") if timeline.is_old(self.lines[-1]) else finding
+        if timeline.is_old(self.lines[-1]):
+            return set_aside(finding, "long before this alert")
+        return set_aside(finding, CAME_BACK) if self.is_over(timeline) else finding
 
     def exited_after(self, last_words: Sequence[LogLine]) -> list[LogLine]:
         """The lines that it gave up on: a reason, and perhaps a closing remark. A crash or a kill has none."""

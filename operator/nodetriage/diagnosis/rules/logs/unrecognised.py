@@ -13,6 +13,7 @@ from nodetriage.diagnosis.parsers.log_lines import KERNEL, LogLine
 from nodetriage.diagnosis.rules.logs.folding import quote, set_aside
 from nodetriage.diagnosis.rules.logs.matching import Hit
 from nodetriage.diagnosis.rules.logs.programs import needing
+from nodetriage.diagnosis.rules.logs.survey import Survey
 from nodetriage.diagnosis.rules.logs.timeline import Timeline
 from nodetriage.diagnosis.rules.logs.writers import (
     FAILURE_WORD,
@@ -61,13 +62,15 @@ def unrecognised(errors: Sequence[LogLine], faults: Sequence[Hit], timeline: Tim
     return findings[:_MOST_PROGRAMS]
 
 
-def unprompted(lines: Sequence[LogLine], of_all: int, timeline: Timeline) -> list[Finding]:
+def unprompted(survey: Survey, timeline: Timeline, case: Case) -> list[Finding]:
     """Lines with no word of error can still keep the kernel's log from counting as healthy."""
+    # Where the log's quiet would dismiss the alert, it does not matter who broke it.
+    lines = survey.unprompted_by_anyone if "kernel_log" in family_of(case).deciding else survey.unprompted
     odd = [line for line in lines if not (timeline.is_at_boot(line) or timeline.is_old(line))]
     # A starting driver says all sorts of things, so a few of them in what may be a boot mean nothing.
-    if not odd or (3 * len(odd) < of_all and not timeline.can_place(odd[-1])):
+    if not odd or (3 * len(odd) < len(survey.lines) and not timeline.can_place(odd[-1])):
         return []
-    summary = f"A driver logged {counted(len(odd), 'line')} that no rule knows, such as “{odd[-1].message[:160]}”"
+    summary = f"The kernel logged {counted(len(odd), 'line')} that no rule knows, such as “{odd[-1].message[:160]}”"
     return [replace(_quoting("log-unrecognised", KERNEL, odd, topics(Topic.KERNEL)), summary=summary)]
 
 
