@@ -10,8 +10,8 @@ LARGEST_ENTRY = 4 << 20
 
 _DECODER = json.JSONDecoder(strict=False)
 _COMMENT = r"(?:#|//|```).*\n|```\Z"
-_ARRAY = re.compile(rf'(?:\s|{_COMMENT})*+\[\s*\{{\s*["}}]')
-_INDENTED = re.compile(r'\s*\{[ \t]*\n\s*"')
+_ARRAY = re.compile(rf'(?:\s|{_COMMENT})*+(?P<value>\[)\s*\{{\s*["}}]')
+_INDENTED = re.compile(r'[\s,]*(?P<value>\{)[ \t]*\n\s*"')
 _INNER_ARRAY = re.compile(r'"\s*:\s*\[\s*(?=\{)')
 _ANY_TIME = re.compile(r"\d:\d\d|\d{10}")
 _BETWEEN = re.compile(rf"(?:[\s,\[\]]+|{_COMMENT})*+")
@@ -20,8 +20,12 @@ _OVERLAP = 1024
 
 
 def holds_entries(head: str) -> bool:
-    """`head` is how the file begins."""
-    return bool(_ARRAY.match(head) or _INDENTED.match(head)) or _is_envelope(head)
+    """`head` is how the file begins. A log of lines may open with a dump of its settings, so what follows counts."""
+    for layout in (_ARRAY, _INDENTED):
+        if match := layout.match(head):
+            end = _end_of_value(head, match.start("value"))
+            return not end or bool(layout.match(head, end) or _BETWEEN.fullmatch(head, end))
+    return _is_envelope(head)
 
 
 def entries(head: str, rest: Iterator[str]) -> Iterator[str]:

@@ -19,6 +19,10 @@ _EVENT = re.compile(r"(?:start|finish|end|creat|updat|deploy|complet|releas)(?:e
 _DAY = re.compile(r"(?=.*\d{4}|\d+([./-])\d+\1\d+$)(?!\d+$)[\w ,./-]{6,30}")
 _TIME_OF_DAY = re.compile(r"\d\d?:\d\d.{0,24}")
 _PART_OF_DAY = re.compile(r"0(?:[.,]\d+)?")
+_PROSE = re.compile(r"(?i)(?!date)\w+ \w+ \w")
+_CLOCK = re.compile(r"\d:\d\d")
+_TIMES_IN_TITLE = 3
+"""From, to and saved at. With more, the lines above are a log's own."""
 _SAMPLE = 500
 
 
@@ -90,7 +94,8 @@ def sheet_in(head: str, *, any_names: bool) -> Sheet | None:
         elif header and _TIMED.search(line) and _filled(_cells(line, separator)) > 1:
             times = [*time_keys(header), *(name for name in header if _EVENT.fullmatch(plain(name)))]
             times = [name for name in times if not is_duration(name)]
-            if not (any_names or any(map(is_time, times))):
+            named = any_names or any(is_time(name) and not _PROSE.match(name) for name in times)
+            if not named or sum(bool(_CLOCK.search(each)) for each in lines[:above]) > _TIMES_IN_TITLE:
                 return None
             rows = [dict(zip(header, _cells(each, separator), strict=False)) for each in lines[above:]]
             marks = [decimal_mark((row.get(name, "") for row in rows), separator) for name in header]

@@ -184,9 +184,20 @@ def test_a_slow_request_is_no_serial_date(read, name):
     assert (row["time"], row["latency_ms"]) == (EXPECTED[0], 45000.5)
 
 
-def test_a_banner_is_no_header(read):
-    (row,), _ = read({"app.log": "Starting, please wait\n2026-12-03 14:05:00,000 ERROR it broke"})
-    assert (row["time"], row["failed"]) == (EXPECTED[0], True)
+@pytest.mark.parametrize(
+    ("banner", "entries"),
+    [
+        ("Starting, please wait", 1),
+        ("Loading time zones, please wait", 1),
+        ("2026-12-03 14:00:00 up\n" * 4 + "time, level", 5),
+        ('{\n  "port": 80\n}', 1),
+        ('[{"port": 80}]', 1),
+    ],
+    ids=range(5),
+)
+def test_a_banner_does_not_decide_the_layout(read, banner, entries):
+    rows, _ = read({"app.log": f"{banner}\n2026-12-03 14:05:00,000 ERROR it broke"})
+    assert (len(rows), rows[-1]["time"], rows[-1]["failed"]) == (entries, EXPECTED[0], True)
 
 
 def test_the_rows_that_an_open_quotation_mark_swallows_are_counted(read):
