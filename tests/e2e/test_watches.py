@@ -1,4 +1,4 @@
-"""The stores and their watches, against the API server."""
+"""The stores, their watches and the Lease, against the API server."""
 
 import asyncio
 import json
@@ -7,8 +7,11 @@ from contextlib import asynccontextmanager
 import pytest
 
 from lab.namespace import resource
+from lab.product import eventually
 from nodetriage.api.alert import Alert
+from nodetriage.api.host import Host
 from nodetriage.cluster.client import ApiError, Conflict, NotFound, connect
+from nodetriage.cluster.leadership import Leadership
 from nodetriage.cluster.store import Store
 from nodetriage.cluster.watch import watch
 
@@ -27,7 +30,7 @@ def sign_in(namespace, tmp_path, monkeypatch):
 
 @asynccontextmanager
 async def watched(client, store):
-    task = asyncio.create_task(watch(client, [store]))
+    task = asyncio.create_task(watch(client, store))
     yield
     task.cancel()
     await asyncio.wait({task})
@@ -50,24 +53,82 @@ async def test_an_object_that_breaks_a_listener_stops_no_other(namespace, sign_i
             assert await seen.wait()
 
 
-async def test_a_watch_is_made_as_the_user_and_groups_that_are_impersonated(namespace, sign_in, caplog):
+async def until(check):
+    await asyncio.to_thread(eventually, check)
+
+
+async def test_a_watch_is_made_as_the_user_and_groups_that_are_impersonated(namespace, sign_in, monkeypatch):
     namespace.kubectl("create", "role", "reader", "--verb=list,watch", "--resource=alerts.nodetriage.dev")
     namespace.kubectl("create", "rolebinding", "reader", "--role=reader", "--group=readers")
     namespace.fire("a", "a")
-    for groups, outcome in ((["first", "last"], "guest"), (["first", "readers", "last"], "seen")):
-        async with sign_in(**{"as": "guest", "as-groups": groups}) as client:
-            store = Store(Alert, client)
-            async with watched(client, store), asyncio.timeout(45):
-                caplog.clear()
-                while not (len(store) or (outcome == "guest" and "guest" in caplog.text)):  # noqa: ASYNC110
-                    await asyncio.sleep(0.05)
-            assert len(store) == (outcome == "seen")
+    async with sign_in(**{"as": "guest", "as-groups": ["first", "readers", "last"]}) as client:
+        store = Store(Alert, client)
+        async with watched(client, store):
+            await until(lambda: store.get("a"))
+
+    monkeypatch.setattr("nodetriage.cluster.watch.RETRIES", ())
+    async with sign_in(**{"as": "guest"}) as client:
+        with pytest.raises(ApiError, match=r"watch of alerts ended for good \(HTTP 403"):
+            await watch(client, Store(Alert, client))
 
 
 async def test_a_watch_ends_on_credentials_that_are_refused(sign_in):
     async with sign_in(token="revoked") as client:
-        with pytest.RaisesGroup(pytest.RaisesExc(ApiError, match="no longer takes our credentials")):
-            await watch(client, [Store(Alert, client)])
+        with pytest.raises(ApiError, match="no longer takes our credentials"):
+            await watch(client, Store(Alert, client))
+
+
+async def test_every_watch_signs_in_again_when_its_token_is_refused(namespace, sign_in, monkeypatch):
+    namespace.fire("a", "a")
+    namespace.apply(resource("Host", "a"))
+    async with sign_in() as client:
+        good, stores = await client.credentials(), [Store(Alert, client), Store(Host, client)]
+        tokens = iter(["expired"] * len(stores))
+        monkeypatch.setattr(
+            client, "credentials", lambda: asyncio.sleep(0, good | {"token": next(tokens, good["token"])})
+        )
+        async with watched(client, stores[0]), watched(client, stores[1]):
+            await until(lambda: all(store.get("a") for store in stores))
+
+
+async def test_a_watch_that_starts_over_learns_what_was_deleted_meanwhile(namespace, sign_in):
+    namespace.fire("gone", "a")
+    namespace.fire("kept", "a")
+    async with sign_in() as client:
+        store = Store(Alert, client)
+        await store.load()
+        namespace.kubectl("delete", "nta", "gone")
+        async with watched(client, store):
+            await until(lambda: [alert.name for alert in store] == ["kept"])
+
+
+async def test_a_right_to_the_lease_may_seem_gone_for_a_while(namespace, sign_in, monkeypatch):
+    monkeypatch.setattr("nodetriage.cluster.leadership.RENEW_EVERY", 0.05)
+    monkeypatch.setattr("nodetriage.cluster.leadership.REFUSED_FOR", 600)
+    async with sign_in() as client:
+        answers, request, own = [], client.request, client.identity
+
+        async def noting(*arguments, **options):
+            answers.append(client.identity)
+            return await request(*arguments, **options)
+
+        monkeypatch.setattr(client, "request", noting)
+        guest = client.identity = [("Impersonate-User", "guest")]
+        with pytest.raises(ApiError, match="guest"):
+            await Leadership(client).acquire()
+
+        client.identity, leadership = own, Leadership(client)
+        await leadership.acquire()
+        holding = asyncio.create_task(leadership.hold())
+        for identity in (guest, own):
+            client.identity, answers[:] = identity, []
+            await until(lambda: len(answers) > 4)
+        assert not holding.done()
+
+        monkeypatch.setattr("nodetriage.cluster.leadership.REFUSED_FOR", 0)
+        client.identity = guest
+        with pytest.raises(ApiError, match="guest"):
+            await holding
 
 
 async def test_a_rewritten_status_is_whole_and_conditional_and_leaves_ownership_alone(namespace, sign_in):

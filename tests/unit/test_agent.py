@@ -193,20 +193,36 @@ def readings(evidence):
     return [Evidence.collected(*each) for each in evidence.items()]
 
 
-async def test_a_hosts_alerts_share_a_run_and_a_call_and_a_broken_one_stops_no_other(model, monkeypatch):
+async def test_a_hosts_alerts_share_a_run_and_a_broken_one_stops_no_other(monkeypatch):
     sizes, take_through = [], triage_module.take_through
     monkeypatch.setattr(triage_module, "take_through", lambda runs: sizes.append(len(runs)) or take_through(runs))
-    model.script = lambda prompt: agree(prompt) if len(model.requests) > 1 else "not JSON"
-    agent, evidence = Agent(Settings.model_validate({"model": "scripted"})), readings(BOTH_SUPPLIES)
+    agent, evidence = Agent(Settings()), readings(BOTH_SUPPLIES)
     sources = [Broken(evidence), *(Recorded(evidence) for _ in range(3))]
     cases = [replace(DOWN, summary=f"number {number}") for number in range(4)]
     broken, *results = await asyncio.gather(
         *(agent.triage(*each, share=True) for each in zip(cases, sources, strict=True)), return_exceptions=True
     )
     assert (sizes, str(broken)) == ([4], "poison")
-    assert [result.case for result in results] == cases[1:]
-    assert [result.investigation.model_calls for result in results] == [2, 0, 0]
-    assert all("The model agrees" in result.report for result in results)
+    assert [(result.case, result.verdict.category) for result in results] == [(case, "hardware") for case in cases[1:]]
+
+
+async def test_a_shared_investigations_follow_ups_are_read_anew(model):
+    class Failing(OneMoreProbe):
+        async def collect(self, probe, argument=""):
+            line = "Jan 02 03:00:00 n1 systemd[1]: telegraf.service: Failed with result 'exit-code'.\n"
+            return Evidence("journal", Outcome.READ, line, argument)
+
+    model.script = lambda prompt: agree(prompt, follow_ups=[{"probe": "unit_journal", "argument": "telegraf"}])
+    agent = Agent(Settings.model_validate({"model": "scripted"}))
+    first = await agent.triage(DOWN, Recorded(readings(HEALTHY), OneMoreProbe()), share=True)
+    second = await agent.triage(DOWN, Recorded(readings(HEALTHY), Failing()), share=True)
+    assert (first.verdict.category, second.investigation.model_calls) == ("false_positive", 0)
+    assert second.verdict.category != "false_positive"
+    assert "telegraf.service" in second.verdict.summary
+
+    both = second.after(first).investigation
+    assert (both.model_calls, both.prompt_tokens) == (2, first.investigation.prompt_tokens)
+    assert len(both.steps) == len(first.investigation.steps) + 1 + len(second.investigation.steps)
 
 
 async def test_an_alert_does_not_wait_for_probes_that_only_another_needs():

@@ -28,7 +28,9 @@ def model(monkeypatch):
 def triager(**models):
     settings = Settings.model_validate({"model": "scripted", "models": models})
     agent = Agent(settings, Models(settings))
-    return lambda host, alert="InstanceDown": agent.triage(Case(alert, host), Recorded([SILENT]), share=True)
+    return lambda host, alert="InstanceDown", severity="": agent.triage(
+        Case(alert, host, severity), Recorded([SILENT]), share=True
+    )
 
 
 async def test_alerts_that_one_finding_explains_share_one_call(model):
@@ -37,6 +39,14 @@ async def test_alerts_that_one_finding_explains_share_one_call(model):
     results.append(await triage("a"))
     assert [each.investigation.model_calls for each in results] == [1, 0, 1, 0]
     assert all("The model agrees" in each.report for each in results)
+
+
+async def test_a_critical_alert_is_next_in_line_for_the_model(model):
+    triage = triager(atOnce=1)
+    await asyncio.gather(
+        *(triage(f"lesser-{n}", severity="warning") for n in range(6)), triage("urgent", severity="critical")
+    )
+    assert ["urgent" in each["messages"][-1]["content"] for each in model.requests] == [False, True] + [False] * 5
 
 
 async def test_past_the_budget_the_rules_decide(model):

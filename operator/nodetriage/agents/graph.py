@@ -1,4 +1,4 @@
-"""The triage graph: examine, reason, check. One run of it takes several alerts of a host through, side by side."""
+"""The triage graph: examine, reason, check. One run of it can take several alerts through, side by side."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -58,13 +58,12 @@ class Run:
             return {}
         return {name: text for name, text in self.source.offered().items() if (name, "") not in self.done}
 
-    def follow_ups(self) -> dict[tuple[str, str], Evidence]:
-        return {request: each for request, each in self.done.items() if each.id in self.asked_for}
-
     def accept(self, opinion: Opinion) -> None:
         self.opinion, self.verdict = opinion, adopt(opinion, self.by_rules)
         self.remark = _remark(opinion, self.by_rules)
-        self.steps.append(f"model: {opinion.category}" + ", shared with another alert" * bool(self.following))
+        self.steps.append(
+            f"model: {opinion.category}" + ", from an investigation of the same fault" * bool(self.following)
+        )
 
     def rules_stand(self, why: str) -> None:
         self.failure = why
@@ -81,7 +80,8 @@ class Run:
 
     def release_followers(self) -> None:
         if self.leading:
-            self.leading.finish(Conclusion(self.opinion, self.follow_ups(), self.failure))
+            follow_ups = [request for request, each in self.done.items() if each.id in self.asked_for]
+            self.leading.finish(Conclusion(self.opinion, follow_ups, self.failure))
             self.leading = None
 
 
@@ -95,6 +95,8 @@ async def _examine(run: Run) -> str:
     run.steps.append(f"collect: {', '.join(tried) or 'nothing'}")
     run.verdict = run.by_rules = diagnose(run.case, list(run.done.values()))
     run.steps.append(f"rules: {run.by_rules.category}")
+    if run.following:
+        return "borrow"
     if run.model and not any(check.reading for check in run.verdict.checks):
         run.remark = "The model was not asked, as there was no reading to reason over."
         return END
@@ -155,9 +157,9 @@ async def _borrow(run: Run) -> str:
     assert run.following
     conclusion = await run.following.conclusion()
     opinion = conclusion.opinion
-    if conclusion.follow_ups:
-        run.done = conclusion.follow_ups | run.done
-        run.verdict = run.by_rules = diagnose(run.case, list(run.done.values()))
+    run.wanted = [each for each in conclusion.follow_ups if each not in run.done and not run.source.objection(*each)]
+    if run.wanted:
+        return "examine"
     if opinion is None:
         run.rules_stand(conclusion.failure or "its investigation was cut short")
     elif opinion.category != run.by_rules.category and (fault := objection(opinion, run.by_rules)):
@@ -178,7 +180,6 @@ def _remark(opinion: Opinion, by_rules: Verdict) -> str:
     return f"{stance}, citing {cited}: {one_line(redact(opinion.analysis), 800)}"
 
 
-# The earliest step that any alert needs is taken next. So one that borrows waits only once no other leads an inquiry.
 _STEPS = {"examine": _examine, "reason": _reason, "check": _check, "borrow": _borrow}
 
 
@@ -187,8 +188,7 @@ class _State(TypedDict):
 
 
 def _due(runs: Sequence[Run]) -> str:
-    wanted = {run.next for run in runs}
-    return next((step for step in _STEPS if step in wanted), END)
+    return next((run.next for run in runs if run.next != END), END)
 
 
 async def _take_step(state: _State) -> Command[str]:

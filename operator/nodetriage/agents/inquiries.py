@@ -1,31 +1,28 @@
 """Alerts that one finding explains share one investigation by the model."""
 
 import asyncio
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
 from nodetriage.agents.opinion import Opinion
-from nodetriage.diagnosis.evidence import Case, Evidence
+from nodetriage.diagnosis.evidence import Case
 from nodetriage.diagnosis.verdict import Verdict
 
 KEEP = 900
 """Seconds for which a conclusion serves, which is what keeps a flapping alert cheap."""
-KEEP_FOLLOW_UPS = 120
 KEEP_FAILURE = 10
 
 
 @dataclass(frozen=True)
 class Conclusion:
     opinion: Opinion | None
-    follow_ups: dict[tuple[str, str], Evidence]
+    follow_ups: Sequence[tuple[str, str]]
+    """The probes that the model asked for. Not their readings, which may be too old for the next alert."""
     failure: str
 
     @property
     def lifetime(self) -> float:
-        """Evidence goes stale sooner than an opinion does."""
-        if not self.opinion:
-            return KEEP_FAILURE
-        return KEEP_FOLLOW_UPS if self.follow_ups else KEEP
+        return KEEP if self.opinion else KEEP_FAILURE
 
 
 class Inquiry:

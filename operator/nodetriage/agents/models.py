@@ -4,7 +4,9 @@ import asyncio
 import time
 from collections import deque
 from collections.abc import Sequence
-from typing import Generic, TypeVar
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, replace
+from typing import Generic, Self, TypeVar
 
 from pydantic import BaseModel
 
@@ -25,6 +27,8 @@ class _Limits:
 
     def __init__(self, calls_an_hour: float, at_once: int) -> None:
         self.slots = asyncio.Semaphore(at_once)
+        self.lesser = asyncio.Semaphore(at_once)
+        """Requests that give way queue here first, so that an urgent one is next in line for a slot."""
         self._budget = calls_an_hour
         self._calls: deque[float] = deque()
         self._failures = 0
@@ -57,19 +61,28 @@ class _Limits:
             self._paused_until = time.monotonic() + pause
 
 
-class _Limited(Generic[Form]):
-    def __init__(self, model: Reasoner[Form], limits: _Limits, patience: float) -> None:
-        self.name, self._model, self._limits, self._patience = model.name, model, limits, patience
+@dataclass
+class Limited(Generic[Form]):
+    name: str
+    _model: Reasoner[Form]
+    _limits: _Limits
+    _patience: float
+    _gives_way: bool = False
+
+    def giving_way(self) -> Self:
+        return replace(self, _gives_way=True)
 
     async def ask(self, messages: Sequence[tuple[str, str]]) -> Answer[Form]:
         limits = self._limits
         limits.check()
-        try:
-            async with asyncio.timeout(self._patience):
-                await limits.slots.acquire()
-        except TimeoutError:
-            raise NotAsked("it is busy with other requests") from None
-        try:
+        async with AsyncExitStack() as held:
+            try:
+                async with asyncio.timeout(self._patience):
+                    if self._gives_way:
+                        await held.enter_async_context(limits.lesser)
+                    await held.enter_async_context(limits.slots)
+            except TimeoutError:
+                raise NotAsked("it is busy with other requests") from None
             limits.spend()
             try:
                 answer = await self._model.ask(messages)
@@ -78,8 +91,6 @@ class _Limited(Generic[Form]):
                 raise
             limits.succeeded()
             return answer
-        finally:
-            limits.slots.release()
 
 
 class Models:
@@ -88,11 +99,12 @@ class Models:
         self._settings, self._budget = settings, settings.models.calls_an_hour if budgeted else float("inf")
         self._limits: dict[Role, _Limits] = {}
 
-    def of(self, role: Role, form: type[Form]) -> Reasoner[Form] | None:
+    def of(self, role: Role, form: type[Form]) -> Limited[Form] | None:
         """The role's model, answering in this form. None if no model is named."""
         if not (options := self._settings.model_for(role)):
             return None
         from nodetriage.agents.client import ChatModel  # Takes seconds to import.
 
         limits = self._limits.setdefault(role, _Limits(self._budget, self._settings.models.at_once))
-        return _Limited(ChatModel(options, form), limits, options.timeout)
+        model = ChatModel(options, form)
+        return Limited(model.name, model, limits, options.timeout)

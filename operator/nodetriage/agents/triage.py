@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from nodetriage.agents.graph import Background, Run, take_through
@@ -11,6 +11,7 @@ from nodetriage.agents.inquiries import Inquiries
 from nodetriage.agents.models import Models
 from nodetriage.agents.opinion import Opinion
 from nodetriage.api.alert import Investigation
+from nodetriage.api.vocabulary import Category, Severity
 from nodetriage.diagnosis.evidence import Case, Evidence, Outcome
 from nodetriage.diagnosis.maintenance import Cover
 from nodetriage.diagnosis.report import one_line, report, suppressed
@@ -37,6 +38,14 @@ class Triage:
         verdict = suppressed(cover)
         return cls(case, verdict, verdict)
 
+    def after(self, earlier: "Triage") -> Self:
+        """As the second look at an alert, with the steps and the cost of both."""
+        first, second = earlier.investigation, self.investigation
+        costs = ("model_calls", "prompt_tokens", "completion_tokens", "milliseconds")
+        both = {name: getattr(first, name) + getattr(second, name) for name in costs}
+        steps = [*first.steps, "again, as that evidence may be older than the alert", *second.steps]
+        return replace(self, investigation=second.model_copy(update=both | {"steps": steps}))
+
     @property
     def report(self) -> str:
         return report(self.case, self.verdict, self.remarks)
@@ -46,6 +55,7 @@ class Agent:
     def __init__(self, settings: Settings, models: Models | None = None) -> None:
         self._rounds = settings.models.follow_up_rounds
         self.model = (models or Models(settings, budgeted=False)).of("triage", Opinion)
+        self._severity = settings.escalations.severity
         self._inquiries = Inquiries()
         self._forming: dict[Hashable, tuple[list[Run], asyncio.Task[None]]] = {}
 
@@ -54,12 +64,15 @@ class Agent:
     ) -> Triage:
         """With `share`, a recent or running model investigation of the same fault on the same host serves.
 
-        Such alerts may also share a run of the graph, so to cancel one is to cancel those that began with it.
+        With no model, such alerts also share a run of the graph, so to cancel one is to cancel those that began with
+        it. With one, each goes alone, or it would wait for the others' calls.
         """
         began = time.monotonic()
-        run = Run(case, source, self.model, background, self._rounds, [(probe, "") for probe in source.first()])
+        urgent = self._severity(case.severity, Category.NETWORK) <= Severity.SEV2
+        model = self.model.giving_way() if self.model and not urgent else self.model
+        run = Run(case, source, model, background, self._rounds, [(probe, "") for probe in source.first()])
         run.inquiries = self._inquiries if share else None
-        await (self._in_company(run) if share else take_through([run]))
+        await (self._in_company(run) if share and not model else take_through([run]))
         if run.error:
             raise run.error
         investigation = Investigation(

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import secrets
 import socket
 import time
@@ -20,6 +21,8 @@ TRUSTED_FOR = 10
 """Seconds after a renewal was sent in which we still write. The rest is the margin for requests under way."""
 RENEW_EVERY = 3
 POLL_EVERY = 1
+REFUSED_FOR = 30
+"""Seconds for which a right that we had may seem gone: a starting API server has yet to read its roles."""
 
 
 class LeadershipLost(InputError):
@@ -33,6 +36,7 @@ class Leadership:
         self._identity = f"{socket.gethostname()}-{secrets.token_hex(4)}"
         self._renewed = float("-inf")
         self._seen = ("", 0.0)
+        self._excused_until = float("-inf")
 
     def leads(self) -> bool:
         return time.monotonic() - self._renewed < TRUSTED_FOR
@@ -80,10 +84,19 @@ class Leadership:
                 self._seen = (version, time.monotonic())
             free = not holder or began - self._seen[1] > DURATION
             if holder != self._identity and not (may_take and free):
+                self._excused_until = math.inf
                 return False
             await self._request("PUT", NAME, lease | {"spec": spec})
-        self._renewed = began
+        self._renewed, self._excused_until = began, math.inf
         return True
 
     async def _request(self, method: str, name: str, body: Json | None = None) -> Json:
-        return await self._client.request(method, f"{self._leases}/{name}".rstrip("/"), body, timeout=TRUSTED_FOR / 2)
+        path = f"{self._leases}/{name}".rstrip("/")
+        try:
+            return await self._client.request(method, path, body, timeout=TRUSTED_FOR / 2)
+        except ApiError as error:
+            if error.status in (401, 403):
+                self._excused_until = min(self._excused_until, time.monotonic() + REFUSED_FOR)
+                if time.monotonic() < self._excused_until:
+                    raise Unavailable(error.status, str(error)) from None
+            raise

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Set
 from contextlib import suppress
 from typing import Any, Generic, TypeVar
 
@@ -70,8 +70,14 @@ class Store(Generic[T]):
                 self._set(name, None)
         return self.get(name)
 
+    async def check_absent(self, listed: Set[str]) -> None:
+        """What a listing lacks was deleted, or made since."""
+        with suppress(ApiError):  # `keep_in_sync` comes back to it.
+            for name in self._objects.keys() - listed:
+                await self.refresh(name)
+
     async def keep_in_sync(self) -> None:
-        """A watch that starts over says nothing of what was deleted meanwhile, and a stuck one says nothing at all."""
+        """A stuck watch says nothing, of changes or of being stuck."""
         while True:
             await asyncio.sleep(max(15, len(self) / 30))
             with suppress(ApiError):

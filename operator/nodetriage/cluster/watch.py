@@ -7,7 +7,6 @@ streams are not in kopf's public interface, which is why pyproject.toml holds it
 
 import asyncio
 import logging
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,6 +21,11 @@ from nodetriage.cluster.client import PAGE, ApiError, Client, Headers
 from nodetriage.cluster.store import Store
 
 log = logging.getLogger(__name__)
+# Kopf would log each attempt of each watch, for as long as the API server is away.
+logging.getLogger(watching.__name__).setLevel(logging.CRITICAL)
+
+RETRIES = (1,) * 5 + (2,) * 25
+"""Seconds between attempts. A watch that is refused throughout ends; one that gets no answer starts over."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,41 +36,51 @@ class _Connection(kopf.ConnectionInfo):
         return CIMultiDict([*super().as_http_headers().items(), *self.identity])
 
 
-async def watch(client: Client, stores: Sequence[Store[Any]]) -> None:
-    """Runs until it is cancelled, or until a watch fails for good."""
+async def watch(client: Client, store: Store[Any]) -> None:
+    """Runs until it is cancelled, or until it fails for good."""
+    # Each watch signs in by itself, because kopf closes the whole session of a token that is refused.
     auth.vault_var.set(vault := Vault())
     try:
         async with asyncio.TaskGroup() as tasks:
-            for store in stores:
-                tasks.create_task(_follow(store, client.namespace))
+            tasks.create_task(_follow(store, client.namespace))
             while True:
-                await vault.wait_for_emptiness()  # At first, and whenever the API server refuses the token.
+                await vault.wait_for_emptiness()
                 connection = _Connection(**await client.credentials(), identity=client.identity, trust_env=True)
                 await vault.populate({"client": connection})
+    except ExceptionGroup as group:
+        raise _explained(group.exceptions[0], store.kind.plural) from None
     finally:
         await vault.close()
 
 
 async def _follow(store: Store[Any], namespace: str) -> None:
-    kind, namespaced = store.kind, store.kind is not Node
+    kind, namespaced, listed = store.kind, store.kind is not Node, set[str]()
     group, _, version = kind.api_version.rpartition("/")
-    events = watching.infinite_watch(
+    async for event in watching.infinite_watch(
         settings=_settings(),
         resource=kopf.Resource(group, version, kind.plural, namespaced=namespaced),
         namespace=NamespaceName(namespace) if namespaced else None,
-    )
-    try:
-        async for event in events:
-            if not isinstance(event, watching.Bookmark) and event["type"] != "BOOKMARK":
-                try:
-                    store.on_event(event["type"], event["object"])
-                except Exception:
-                    log.exception("%s %s cannot be taken in", kind.kind, event["object"]["metadata"]["name"])
-    except errors.APIError as error:
-        why = f"a watch ended for good (HTTP {error.status}); was a CRD or a right removed?"
-        raise ApiError(error.status, why) from None
-    except kopf.LoginError:
-        raise ApiError(401, "a watch ended for good, as the API server no longer takes our credentials") from None
+    ):
+        if isinstance(event, watching.Bookmark):  # A listing is complete.
+            await store.check_absent(listed)
+            listed.clear()
+        elif event["type"] != "BOOKMARK":
+            name = event["object"]["metadata"]["name"]
+            if event["type"] is None:
+                listed.add(name)
+            try:
+                store.on_event(event["type"], event["object"])
+            except Exception:
+                log.exception("%s %s cannot be taken in", kind.kind, name)
+
+
+def _explained(error: Exception, plural: str) -> Exception:
+    ended = f"the watch of {plural} ended for good"
+    if isinstance(error, errors.APIError):
+        return ApiError(error.status, f"{ended} (HTTP {error.status}); was its CRD or a right removed?")
+    if isinstance(error, kopf.LoginError):
+        return ApiError(401, f"{ended}, as the API server no longer takes our credentials")
+    return error
 
 
 def _settings() -> kopf.OperatorSettings:
@@ -75,5 +89,5 @@ def _settings() -> kopf.OperatorSettings:
     settings.watching.client_timeout = 570
     settings.watching.connect_timeout = 10
     settings.watching.chunk_size = PAGE
-    settings.networking.error_backoffs = [1] * 5 + [2] * 300
+    settings.networking.error_backoffs = RETRIES
     return settings

@@ -84,19 +84,19 @@ class Operator:
         await self._load()
         stop = stop_on_signal()
         work = asyncio.create_task(self._work())
-        watching = asyncio.create_task(watch(self._client, self._stores))
-        for task in (work, watching):
+        tasks = [work, *(asyncio.create_task(watch(self._client, store)) for store in self._stores)]
+        for task in tasks:
             task.add_done_callback(lambda _: stop.set())
         try:
             await stop.wait()
         finally:
-            work.cancel()
-            watching.cancel()
-            await asyncio.wait({work, watching})
+            for task in tasks:
+                task.cancel()
+            outcomes = await asyncio.gather(*tasks, return_exceptions=True)
             await self._fleet.prober.aclose()
-        for task in (work, watching):
-            if not task.cancelled():
-                task.result()
+        for outcome in outcomes:
+            if isinstance(outcome, Exception):
+                raise outcome
 
     async def _load(self) -> None:
         fleet = self._fleet

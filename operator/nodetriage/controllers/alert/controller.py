@@ -111,9 +111,9 @@ class AlertController:
         if not (alert := self._fleet.alerts.get(name)):
             return 0, name
         severity = self._fleet.settings.escalations.severity(alert.spec.severity, Category.NETWORK)
-        # What needs no probe does not wait behind its host's triages.
+        # What needs no probe does not wait behind its host's triages, nor a triage behind less urgent ones.
         host = self._fleet.host_name(alert) if self._needs_verdict(alert, datetime.now(UTC)) else ""
-        return int(severity[-1]), host or f"/{name}"
+        return int(severity[-1]), f"{severity} {host}" if host else name
 
     def _changed(self, old: Alert | None, new: Alert | None) -> None:
         if old and not new:

@@ -176,7 +176,7 @@ class Triages:
         to_convict, to_acquit = self._horizons(alert, question)
         triage = await self._examine(alert, to_convict)
         if to_convict < to_acquit and (not triage.verdict.causes or triage.verdict.category is Category.REPETITIVE):
-            triage = await self._examine(alert, to_acquit)
+            triage = (await self._examine(alert, to_acquit)).after(triage)
         self._hosts.record(triage.case.host, triage.evidence)
         dismissed = triage.verdict.category is Category.FALSE_POSITIVE
         if dismissed and lifecycle.outlived_dismissal(alert, self._settings, datetime.now(UTC)):
