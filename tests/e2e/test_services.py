@@ -55,7 +55,7 @@ def shop(cluster):
         for name in ("search", "mailer"):
             deploy(shop, name, sound, crashing(), last_words=["panic: assignment to entry in nil map"])
         settings = {
-            "workloads": {"namespaces": [shop.name]},
+            "workloads": {"namespaces": [shop.name], "cluster": "east"},
             "prometheus": {"url": shop.prometheus.url},
             "probes": {"disabled": ["ping", "tcp"]},
         }
@@ -101,6 +101,14 @@ def test_each_workload_has_an_escalation_of_its_own(shop):
 def test_ready_pods_dismiss_an_alert_on_readiness_but_not_one_on_latency(shop):
     assert triage(shop, "ready", "KubePodNotReady", deployment="static")["category"] == "false_positive"
     assert triage(shop, "latency", "HighLatency", deployment="static")["category"] == "need_investigation"
+
+
+def test_another_clusters_alert_is_not_judged_by_a_namesake_here(shop):
+    ours, theirs = (
+        triage(shop, name, "KubePodCrashLooping", deployment="static", cluster=name) for name in ("east", "west")
+    )
+    assert (ours["category"], theirs["category"]) == ("false_positive", "need_investigation")
+    assert "the alert is of the cluster west, and this is east" in theirs["report"]
 
 
 def test_the_default_queries_give_every_figure(shop):

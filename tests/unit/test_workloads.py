@@ -169,6 +169,12 @@ SURPLUS = {"ready": 2, "pods": [pod(), pod("api-7d9f8c6b5-bbbbb")]}
         ("KubeDaemonSetRolloutStuck", {}, SURPLUS | {"workload": API.model_copy(update={"kind": "DaemonSet"})}, False),
         (MISMATCH, {}, SURPLUS | {"wanted": 2, "outdated": 1}, False),
         (UNREADY, {}, SURPLUS, True),
+        (LOOPING, {}, {"pods": [pod().model_copy(update={"created": NOW - timedelta(minutes=2)})]}, False),
+        (LOOPING, {}, {"pods": [pod().model_copy(update={"created": NOW - timedelta(hours=2)})]}, True),
+        # A namesake in this cluster says nothing of another's workload.
+        (LOOPING, {"cluster": "east"}, {}, False),
+        (LOOPING, {"cluster": "east"}, {"cluster": "east"}, True),
+        (LOOPING, {}, {"cluster": "east"}, True),
         (LOOPING, {}, rolled_out(2), False),
         (LOOPING, {}, rolled_out(20), True),
         # The exporter's own pod, where the rule dropped the label that names the workload.

@@ -35,6 +35,8 @@ class Queries(Section):
 class Workloads(Section):
     namespaces: list[ObjectName] = []
     """The namespaces whose workloads, pods and logs may be read."""
+    cluster: str = ""
+    """This cluster's name, as alerts give it in their `cluster` label."""
     queries: Queries = Queries()
     log_lines: int = Field(200, ge=1, le=2000)
     """How many lines are read from the end of a container's log."""

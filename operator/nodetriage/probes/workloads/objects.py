@@ -131,6 +131,7 @@ def _pod(pod: Json) -> Pod:
         reason=_said(status.get("reason") or scheduled.get("reason", "")),
         message=_said(status.get("message") or scheduled.get("message", "")),
         gpus=any("gpu" in name or "/mig-" in name for name in limits),
+        created=pod["metadata"].get("creationTimestamp"),
         containers=[_container(each) for each in (*starting, *running)],
     )
 

@@ -103,10 +103,14 @@ class Service(Live):
         if (namespace := self._workload.namespace) not in self.target.settings.workloads.namespaces:
             why = f"namespace {namespace} may not be read; add it to the chart's `settings.workloads.namespaces`"
             raise NoReading(Outcome.NOT_CONFIGURED, why)
+        ours, theirs = self.target.settings.workloads.cluster, self.target.case.labels.get("cluster")
+        if ours and theirs and ours != theirs:
+            raise NoReading(Outcome.NOT_CONFIGURED, f"the alert is of the cluster {theirs}, and this is {ours}")
 
     async def _health(self) -> facts.Health:
         self._check_allowed()
-        return await self._prober.connections.once(self.target, ("health", self._pod()), self._read_health)
+        health = await self._prober.connections.once(self.target, ("health", self._pod()), self._read_health)
+        return health.model_copy(update={"cluster": self.target.settings.workloads.cluster})
 
     async def _read_health(self) -> facts.Health:
         api, case = self._services.api, self.target.case

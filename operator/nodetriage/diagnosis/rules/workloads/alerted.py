@@ -16,10 +16,14 @@ OF_READINESS = re.compile(
 
 def lacking(health: Health, case: Case, subject: str, complaint: str) -> str:
     """It follows "Could not check". `subject` and `complaint` are the two halves of the alert's name."""
+    if (cluster := case.labels.get("cluster")) and cluster != health.cluster:
+        return f"whether this is the cluster {cluster[:63]}; set `workloads.cluster` to say so"
     if complaint in ("down", "unavailable") and "kube-state" not in case.labels.get("job", "kube-state"):
         return "whether its pods answer"  # A scrape or a probe failed, which a ready pod's can.
     if case.started and health.rollout.at and health.rollout.at > case.started:
         return "the pods from before its rollout"
+    if case.started and any(pod.created and pod.created > case.started for pod in health.pods):
+        return "the pods that were replaced since it began"  # A StatefulSet's come back under the same name.
     if any(not limit.upper and not limit.unit and health.ready < limit.value for limit in limits_of(case)):
         return "why it has fewer replicas than the alert asks for"
     if subject in ("pod", "container"):

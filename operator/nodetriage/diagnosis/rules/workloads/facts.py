@@ -47,6 +47,7 @@ class Pod(Model):
     reason: str = ""
     message: str = ""
     gpus: bool = False
+    created: Time | None = None
     containers: list[Container] = []
 
     def is_failing(self, case: Case) -> bool:
@@ -76,6 +77,8 @@ class Health(Facts):
     """The failing ones first."""
     events: list[Event] = []
     rollout: Rollout = Rollout()
+    cluster: str = ""
+    """The name of the cluster that was read, if the settings give it."""
 
 
 class Log(Model):
