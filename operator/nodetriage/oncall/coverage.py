@@ -18,7 +18,7 @@ from nodetriage.problems import InputError
 from nodetriage.spelling import suggestion
 
 WHOLE_FLEET = f"{GROUP}/whole-fleet"
-"""Label on a window whose glob covered every host when it was opened, for an overview before the operator has counted."""
+"""Label on a window whose glob covered every host when it was opened. It serves until the operator has counted."""
 _NAMED = 5
 
 
