@@ -13,7 +13,7 @@ from nodetriage.api.host import Host
 from nodetriage.cluster.client import ApiError, Conflict, NotFound, connect
 from nodetriage.cluster.leadership import Leadership
 from nodetriage.cluster.store import Store
-from nodetriage.cluster.watch import watch
+from nodetriage.cluster.watch import watch, watching
 
 
 @pytest.fixture
@@ -89,6 +89,20 @@ async def test_every_watch_signs_in_again_when_its_token_is_refused(namespace, s
         )
         async with watched(client, stores[0]), watched(client, stores[1]):
             await until(lambda: all(store.get("a") for store in stores))
+
+
+async def test_a_watch_outlasts_an_api_server_in_trouble(namespace, sign_in, monkeypatch):
+    real, troubles = watching.infinite_watch, [watching.WatchingError("500: etcd is away")]
+
+    def troubled(**options):
+        if troubles:
+            raise troubles.pop()
+        return real(**options)
+
+    monkeypatch.setattr(watching, "infinite_watch", troubled)
+    namespace.fire("a", "a")
+    async with sign_in() as client, watched(client, store := Store(Alert, client)):
+        await until(lambda: store.get("a"))
 
 
 async def test_a_watch_that_starts_over_learns_what_was_deleted_meanwhile(namespace, sign_in):

@@ -59,7 +59,7 @@ class _Commands(Group):
         gc.disable()
         command: click.Command = import_module(f"nodetriage.cli.{cmd_name}").command
         gc.freeze()
-        gc.set_threshold(50_000)
+        gc.set_threshold(20_000)
         gc.enable()
         return command
 

@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 logging.getLogger(watching.__name__).setLevel(logging.CRITICAL)
 
 RETRIES = (1,) * 5 + (2,) * 25
-"""Seconds between attempts. A watch that is refused throughout ends; one that gets no answer starts over."""
+"""Seconds between attempts. A watch that is refused throughout ends; any other starts over."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +42,7 @@ async def watch(client: Client, store: Store[Any]) -> None:
     auth.vault_var.set(vault := Vault())
     try:
         async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(_follow(store, client.namespace))
+            tasks.create_task(_keep_following(store, client.namespace))
             while True:
                 await vault.wait_for_emptiness()
                 connection = _Connection(**await client.credentials(), identity=client.identity, trust_env=True)
@@ -51,6 +51,15 @@ async def watch(client: Client, store: Store[Any]) -> None:
         raise _explained(group.exceptions[0], store.kind.plural) from None
     finally:
         await vault.close()
+
+
+async def _keep_following(store: Store[Any], namespace: str) -> None:
+    while True:
+        try:
+            await _follow(store, namespace)
+        except (errors.APIServerError, watching.WatchingError) as error:
+            log.warning("The watch of %s starts over: %s", store.kind.plural, error)
+            await asyncio.sleep(1)
 
 
 async def _follow(store: Store[Any], namespace: str) -> None:
