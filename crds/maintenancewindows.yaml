@@ -229,8 +229,7 @@ spec:
                     - message: must be like 45m or 2h30m
                       rule: self.matches(r'^(0*[1-9][0-9]{0,3}[dhms]([0-9]{1,4}[hms]){0,3})$')
                   grace:
-                    description: How long a Node stays covered after it has booted and lost the mark, within the limit. 10m
-                      by default.
+                    description: How long a Node stays covered after it has lost the mark, within the limit. 10m by default.
                     maxLength: 24
                     type: string
                     x-kubernetes-validations:

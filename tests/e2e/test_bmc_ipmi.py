@@ -4,6 +4,7 @@ import asyncio
 import subprocess
 import sys
 import threading
+from contextlib import closing
 from datetime import UTC, datetime
 
 import pytest
@@ -17,7 +18,7 @@ from nodetriage.diagnosis.findings import READERS, Topic, Weight
 from nodetriage.diagnosis.rules import bmc as _readers  # noqa: F401  (registers them)
 from nodetriage.probes.bmc import ipmi_session, read_bmc
 from nodetriage.probes.bmc.access import MAX_EVENTS
-from nodetriage.probes.target import NoReading, Target
+from nodetriage.probes.target import NoReading, Rejected, Target
 from nodetriage.settings import Settings
 
 PROCESSOR, MEMORY, SYSTEM_EVENT = 0x07, 0x0C, 0x12
@@ -93,6 +94,53 @@ async def test_refused_login_is_denied_and_does_not_stick(bmc, login):
     assert refusal.value.outcome is Outcome.DENIED
     assert not any(secret in str(refusal.value) for secret in login.values())
     assert (await readings(bmc))["ipmi_sdr"].clears
+
+
+class Muffler(asyncio.DatagramProtocol):
+    """Stands before a BMC, and drops its answers of one payload type (IPMI 2.0, table 13-16)."""
+
+    RAKP1 = 0x12
+
+    def __init__(self, bmc, dropped):
+        self.bmc, self.dropped, self.logins = (bmc.address, bmc.port), dropped, 0
+
+    def connection_made(self, transport):
+        self.transport = transport
+        self.address, self.port = transport.get_extra_info("sockname")
+
+    def datagram_received(self, data, sender):
+        kind = data[4] == 6 and data[5] & 63
+        if sender != self.bmc:
+            self.client, self.logins = sender, self.logins + (kind == self.RAKP1)
+            self.transport.sendto(data, self.bmc)
+        elif kind != self.dropped:
+            self.transport.sendto(data, self.client)
+
+
+@pytest.mark.parametrize("dropped", [0x13, 0x15], ids=["RAKP2", "RAKP4"])
+async def test_a_bmc_that_falls_silent_in_a_login_sees_two(bmc, dropped):
+    loop = asyncio.get_running_loop()
+    transport, relay = await loop.create_datagram_endpoint(lambda: Muffler(bmc, dropped), (bmc.address, 0))
+    with closing(transport), pytest.raises(Rejected, match="fell silent"):
+        await read_bmc(target(relay, username=bmc.username, password=bmc.password))
+    assert 1 <= relay.logins <= 2
+
+
+async def test_a_reading_is_never_older_than_the_request_for_it(bmc, monkeypatch):
+    sensors_read, release, read_events = threading.Event(), threading.Event(), ipmi_session._Reader.events
+
+    def slow_events(reader):
+        sensors_read.set()
+        release.wait()
+        read_events(reader)
+
+    monkeypatch.setattr(ipmi_session._Reader, "events", slow_events)
+    earlier = asyncio.create_task(readings(bmc))
+    await asyncio.to_thread(sensors_read.wait)
+    bmc.fail_supply(2)
+    asyncio.get_running_loop().call_later(0.1, release.set)
+    later = await readings(bmc)
+    assert (faults((await earlier)["ipmi_sdr"]), faults(later["ipmi_sdr"])) == ({}, {"psu-failed": "PS2 Status"})
 
 
 async def test_sessions_are_closed(bmc):

@@ -83,6 +83,51 @@ def test_hosts_that_fail_one_after_another_are_merged(site):
     site.until("nte", first, phase="Resolved", resolvedBy="Merged")
 
 
+def test_failures_are_grouped_across_a_restart(cluster, namespace):
+    names = [f"racked-{number}" for number in range(3)]
+    spec = {"address": "127.0.0.7", "disabledProbes": ["network"]}
+    namespace.apply(*(resource("Host", name, {"labels": {"rack": "r8"}}, **spec) for name in names))
+    with Release(cluster, namespace.name) as release:
+        for name in names[:2]:
+            namespace.triage(name, name)
+        release.operator.process.terminate()
+        release.operator.process.start()
+        shared = namespace.triage(names[2], names[2])["escalation"]
+        assert namespace.until("nte", shared, alerts=names)
+
+
+def test_in_a_storm_an_earlier_fault_does_not_hide_a_new_one(cluster, namespace):
+    dark, machine = Machine("dark", silent=True, bmc=False, exporter=False), Machine("twice", exporter=False)
+    with dark, machine, Release(cluster, namespace.name, {"probes": {"connectTimeout": 45}}):
+        namespace.apply(*dark.manifests(), *machine.manifests())
+        machine.stop_exporter()
+        assert namespace.triage("first", "twice")["category"] == "software"
+        storm.create(cluster, namespace.name, storm.alerts(["dark"], 60))
+        machine.bmc.fail_supply(1)
+        machine.bmc.fail_supply(2)
+        machine.bmc.set_power(on=False)
+        machine.sshd.process.stop()
+        assert namespace.triage("second", "twice", startsAt=moment(30))["category"] == "hardware"
+
+
+def test_hosts_that_take_a_refused_credential_again_are_all_triaged_again(site):
+    names = [f"mended-{number}" for number in range(6)]
+    with Machine("mended", bmc=False, exporter=False) as machine:
+        machine.stop_exporter()
+        key = (machine.sshd.folder / "authorized_keys").read_text()
+        machine.sshd.authorize()
+        site.apply(*labelled(machine, names))
+        fire_on(site, names, "back")
+        assert "software" not in {status["category"] for status in verdicts(site, "back", 6)}
+        machine.sshd.authorize(key)
+
+        def all_diagnosed():
+            site.kubectl("annotate", "--overwrite", "nta", "back-mended-5", f"nodetriage.dev/retriage={moment()}")
+            return {status["category"] for status in verdicts(site, "back", 6)} == {"software"}
+
+        eventually(all_diagnosed, every=2)
+
+
 def test_a_hosts_alerts_share_one_login_and_one_model_call(site):
     with Machine("busy", exporter=False) as machine:
         machine.stop_exporter()
@@ -154,8 +199,12 @@ def test_when_a_healthy_host_is_silent_too_our_own_network_is_suspected_once(clu
         namespace.kubectl("patch", "nth", "control", "--subresource=status", "--type=merge", "-p", json.dumps(reached))
         fire_on(namespace, names, "far")
         statuses = verdicts(namespace, "far", 2)
-    assert all("suspect its own network" in status["summary"] for status in statuses)
-    assert statuses[0]["escalation"] == statuses[1]["escalation"]
+        assert all("suspect its own network" in status["summary"] for status in statuses)
+        assert statuses[0]["escalation"] == statuses[1]["escalation"]
+
+        with Machine("control", bmc=False, exporter=False) as control:
+            namespace.apply(*control.manifests())
+            eventually(lambda: all("own network" not in each["summary"] for each in verdicts(namespace, "far", 2)), 90)
 
 
 def test_retention_removes_only_what_is_over_and_ours(cluster, namespace):

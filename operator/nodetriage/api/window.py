@@ -99,7 +99,7 @@ class NodeMark(Model):
     limit: Duration
     """The longest that one Node is covered, so that one which never comes back is triaged."""
     grace: Duration = "10m"
-    """How long a Node stays covered after it has booted and lost the mark, within the limit. 10m by default."""
+    """How long a Node stays covered after it has lost the mark, within the limit. 10m by default."""
 
 
 class MarkedNode(Model):

@@ -5,6 +5,7 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import TypeVar
 
 from nodetriage.api.resource import digest
@@ -32,6 +33,8 @@ class _Credential:
     """The hosts that have turned it down since it last worked anywhere."""
     worked: float = float("-inf")
     last_canary: float = float("-inf")
+    mended: datetime | None = None
+    """When it was last found to work again after it had tripped."""
     scouts: int = 0
     known: asyncio.Event = field(default_factory=asyncio.Event)
 
@@ -45,7 +48,13 @@ class Lockout:
         self._credentials: dict[tuple[str, str], _Credential] = {}
 
     def tripped(self, secret: str) -> bool:
-        return any(each.tripped for way in ("ssh", "bmc") if (each := self._credentials.get((way, secret))))
+        return any(each.tripped for each in self._of(secret))
+
+    def mended_since(self, secret: str, moment: datetime) -> bool:
+        return any(each.mended and each.mended > moment for each in self._of(secret))
+
+    def _of(self, secret: str) -> list[_Credential]:
+        return [each for way in ("ssh", "bmc") if (each := self._credentials.get((way, secret)))]
 
     async def attempt(self, target: Target, way: str, secret: str, log_in: Callable[[], Awaitable[T]]) -> T:
         value = digest(sorted((await target.secrets(secret)).items()))
@@ -71,6 +80,10 @@ class Lockout:
             raise Rejected(str(error), secret) from None
         finally:
             credential.scouts -= 1
+        # It may always have worked on this host, so that alone sends it to the others again only once.
+        if credential.tripped and (target.insist or host in credential.rejected or not credential.mended):
+            credential.mended = datetime.now(UTC)
+            credential.rejected.clear()
         credential.worked = time.monotonic()
         credential.streak.clear()
         credential.rejected.pop(host, None)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from nodetriage.agents.triage import Triage
 from nodetriage.api.alert import Alert, State
 from nodetriage.api.host import Host
-from nodetriage.api.resource import digest
+from nodetriage.api.resource import digest, now
 from nodetriage.controllers.alert.lifecycle import undiagnosed
 from nodetriage.controllers.fleet import Fleet
 from nodetriage.diagnosis.evidence import Outcome
@@ -40,9 +40,7 @@ class Access:
     def has_improved(self, alert: Alert) -> bool:
         if alert.name not in self._waiting:
             return False
-        versions = self._fleet.secrets.versions
-        rotated = any(versions.get(name, version) != version for name, version in _secrets(alert))
-        return rotated or self.digest(alert) != (alert.status.host_digest or "")
+        return self._has_better_secret(alert) or self.digest(alert) != (alert.status.host_digest or "")
 
     async def run(self) -> None:
         while True:
@@ -52,18 +50,23 @@ class Access:
                 self._inventory_changed.clear()
                 suspects = list(self._waiting.values())
             except TimeoutError:
-                suspects = await self._with_rotated_secrets()
+                suspects = await self._with_better_secrets()
             for alert in filter(self.has_improved, suspects):
                 self._enqueue(alert.name)
 
-    async def _with_rotated_secrets(self) -> list[Alert]:
-        secrets = self._fleet.secrets
-        used = {secret for alert in self._waiting.values() for secret in _secrets(alert)}
-        for name in {name for name, _ in used}:
+    async def _with_better_secrets(self) -> list[Alert]:
+        for name in {name for alert in self._waiting.values() for name, _ in _secrets(alert)}:
             with suppress(NoReading):
-                await secrets.read(name)
-        rotated = {(name, version) for name, version in used if secrets.versions.get(name, version) != version}
-        return [alert for alert in self._waiting.values() if rotated and not rotated.isdisjoint(_secrets(alert))]
+                await self._fleet.secrets.read(name)
+        return list(filter(self._has_better_secret, self._waiting.values()))
+
+    def _has_better_secret(self, alert: Alert) -> bool:
+        """One that has changed, or that the hosts take again."""
+        versions, lockout = self._fleet.secrets.versions, self._fleet.prober.connections.lockout
+        return any(
+            versions.get(name, version) != version or lockout.mended_since(name, alert.status.triaged_at or now())
+            for name, version in _secrets(alert)
+        )
 
     def _host(self, alert: Alert) -> Host | None:
         return self._fleet.prober.host(alert.spec.host, self._fleet.inventory)

@@ -2,13 +2,16 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 
 from nodetriage.api.alert import AlertSpec, State
 from nodetriage.api.host import Host
 from nodetriage.api.resource import now
 from nodetriage.controllers.escalation.faults import UNREACHABLE
+from nodetriage.controllers.escalation.referrals import Referrals
 from nodetriage.controllers.fleet import Fleet
 from nodetriage.diagnosis.checks import read
+from nodetriage.diagnosis.domains import OUR_NETWORK
 from nodetriage.diagnosis.families import REACH
 from nodetriage.diagnosis.findings import Topic
 from nodetriage.diagnosis.maintenance import cover
@@ -22,12 +25,25 @@ GOOD_FOR = 15
 
 
 class ControlHosts:
-    def __init__(self, fleet: Fleet) -> None:
-        self._fleet = fleet
+    def __init__(self, fleet: Fleet, referrals: Referrals, reopen: Callable[[str], None]) -> None:
+        self._fleet, self._referrals, self._reopen = fleet, referrals, reopen
         self._answers: Shared[bool] = Shared(keep=GOOD_FOR)
 
     async def we_are_cut_off(self, silent_host: str) -> bool:
         return await self._answers.get(None, lambda: self._try(silent_host))
+
+    async def run(self) -> None:
+        """Once we can see again, a host that is still silent has a fault of its own."""
+        while True:
+            await asyncio.sleep(GOOD_FOR)
+            ours = (
+                each for each in self._fleet.escalations if each.spec.domain == str(OUR_NETWORK) and not each.closed
+            )
+            alerts = (alert for each in ours for alert in self._referrals.members(each.name))
+            firing = [alert for alert in alerts if alert.status.state is State.FIRING]
+            if firing and not await self.we_are_cut_off(self._fleet.host_name(firing[0])):
+                for alert in firing:
+                    self._reopen(alert.name)
 
     async def _try(self, silent_host: str) -> bool:
         """True when there are healthy hosts to try, and none of them answers."""

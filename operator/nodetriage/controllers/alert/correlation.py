@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from nodetriage.agents.triage import Triage
 from nodetriage.api.alert import State
+from nodetriage.api.resource import now
 from nodetriage.api.vocabulary import Category
 from nodetriage.controllers.escalation.faults import REFUSED, UNREACHABLE, Fault, faults_of, shared
 from nodetriage.controllers.escalation.referrals import Referrals
@@ -103,6 +104,7 @@ class Correlator:
         return triage, faults
 
     async def run(self) -> None:
+        self._recall()
         while True:
             try:
                 await asyncio.wait_for(self._holding.wait(), HOLD)
@@ -117,6 +119,16 @@ class Correlator:
                         self._release(alert)
             if not self._held:
                 self._holding.clear()
+
+    def _recall(self) -> None:
+        """The failures that the last leader saw."""
+        for alert in self._fleet.alerts:
+            status = alert.status
+            if status.triaged_at and (age := (now() - status.triaged_at).total_seconds()) < TOGETHER:
+                for referral in (each for each in status.referrals if each.host == status.host):
+                    for domain in self._fleet.topology.of(referral.host):
+                        hosts = self._failed[referral.category, referral.cause, domain]
+                        hosts.setdefault(referral.host, {})[alert.name] = time.monotonic() - age
 
     def _waits(self, unplaced: Unplaced) -> bool:
         if time.monotonic() >= unplaced.deadline or not any(candidates for _, candidates in unplaced.faults):

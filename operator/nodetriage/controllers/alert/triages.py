@@ -46,6 +46,7 @@ SETTLE_FOR_UNKNOWN_HOST = 0.5
 FRESH = 20
 """Seconds for which evidence serves the alerts that follow, while its host's alerts keep coming."""
 FRESH_IN_STORM = 300
+"""The same in a storm, for evidence from at most FRESH before the alert began."""
 STALE = 2 * HOLD
 """Seconds after which a verdict that could not be written is worked out anew."""
 
@@ -71,14 +72,14 @@ class Triages:
         self._agent = Agent(fleet.settings, fleet.models)
         self._history = History(fleet.alerts)
         self._precedents = Precedents(fleet)
-        self._controls = ControlHosts(fleet)
+        self._controls = ControlHosts(fleet, referrals, self._reopen)
         self._open: dict[str, _Question] = {}
         self._bursts: dict[str, tuple[set[str], float]] = {}
         self._calm_from = 0.0
         self.recorder = Recorder(fleet)
         self.access = Access(fleet, queue.add)
         self.correlator = Correlator(fleet, referrals, self._hosts_in_triage, queue.add, self._reopen)
-        fleet.chores += (self.access.run, self.correlator.run)
+        fleet.chores += (self.access.run, self.correlator.run, self._controls.run)
         fleet.storm = self._storm
 
     def _storm(self) -> int:
@@ -168,9 +169,9 @@ class Triages:
         if not self._fleet.storm() or alert.status.phase is not Phase.PENDING or not alert.started:
             return question.burst_began, question.asked
         # In a storm a host's alerts arrive far apart, and to probe it for each would only put them further apart.
-        oldest = min(question.asked, time.monotonic() - FRESH_IN_STORM)
         began = time.monotonic() - (datetime.now(UTC) - alert.started).total_seconds() + 1  # Times are whole seconds.
-        return oldest, min(question.asked, max(oldest, began))
+        oldest = max(time.monotonic() - FRESH_IN_STORM, began - FRESH)
+        return min(question.asked, oldest), min(question.asked, max(oldest, began))
 
     async def _investigate(self, alert: Alert, question: _Question) -> Triage:
         to_convict, to_acquit = self._horizons(alert, question)

@@ -94,7 +94,10 @@ def shared(triage: Triage, fault: Fault, domain: Domain, hosts: Sequence[str]) -
         )
     elif fault.cause == REFUSED:
         headline = f"Several hosts refuse the credential in Secret {domain.name}"
-        advice = f"Mend Secret {domain.name}; the alerts are then triaged again. Meanwhile one login a minute tests it."
+        advice = (
+            f"Mend Secret {domain.name}, and the alerts are triaged again. "
+            "If you mend the hosts instead, retriage one alert, and the others follow."
+        )
     else:
         headline = f"Several hosts that share {domain} have failed together"
         advice = f"Look at {domain} first, and replace nothing on this host until that is ruled out."

@@ -33,10 +33,10 @@ _turns: WeakKeyDictionary[asyncio.AbstractEventLoop, _Turns] = WeakKeyDictionary
 
 
 class _Session:
-    """Alerts on one host come in bursts, so those that overlap share a session and its transcript."""
+    """Callers share one until it begins to read. A later caller would take readings from before it asked."""
 
     def __init__(self, access: Access, turns: _Turns) -> None:
-        self.transcript = Transcript()
+        self.transcript, self.begun = Transcript(), False
         self.deadline = time.monotonic() + access.timeout
         self.task = asyncio.create_task(self._run(access, turns))
 
@@ -54,6 +54,7 @@ class _Session:
                     await held.enter_async_context(turns.threads)
                     self.deadline = time.monotonic() + left
                     limit.reschedule(asyncio.get_running_loop().time() + left)
+                    self.begun = True
                     done = _in_thread(lambda: self._converse(access, address))
                     held.pop_all()
                 done.add_done_callback(lambda _: lock.release())
@@ -77,7 +78,7 @@ class _Session:
 async def read_ipmi(access: Access) -> Results:
     turns = _turns.setdefault(asyncio.get_running_loop(), _Turns())
     session = turns.sessions.get(access)
-    if session is None or session.task.done():
+    if session is None or session.begun or session.task.done():
         session = turns.sessions[access] = _Session(access, turns)
     await asyncio.shield(session.task)
     return session.transcript.results(access.timeout)

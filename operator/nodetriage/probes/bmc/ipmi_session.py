@@ -15,12 +15,12 @@ from pyghmi.ipmi.private import constants
 from pyghmi.ipmi.sdr import SDR
 
 from nodetriage.diagnosis.evidence import Outcome
-from nodetriage.probes.bmc import layout, wakeups
+from nodetriage.probes.bmc import layout, pyghmi_mends
 from nodetriage.probes.bmc.access import CHASSIS, EVENTS, KINDS, MAX_EVENTS, SENSORS, Access
 from nodetriage.probes.bmc.transcript import Transcript
 from nodetriage.probes.target import NoReading, Rejected
 
-wakeups.install()
+pyghmi_mends.install()
 
 USER_PRIVILEGE = 2
 BMC_ADDRESS = 0x20

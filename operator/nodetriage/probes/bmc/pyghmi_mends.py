@@ -1,0 +1,37 @@
+"""Mends two faults in pyghmi's sessions."""
+
+from typing import Any
+
+from pyghmi.ipmi.private import session
+
+LONGEST_NAP = 0.1
+"""Seconds. Its callers all look again at what they are waiting for, so waking early does no harm."""
+LOGIN_PATIENCE = 3
+"""Seconds for each answer in the exchange of keys."""
+
+_wait = session._io_wait
+_begin_exchange = session.Session._send_rakp1
+
+
+def _wait_unless_answered(timeout: float, myaddr: object = None, evq: object = None) -> None:
+    """pyghmi sends a request and only then begins to wait.
+
+    An answer that comes in between wakes nobody, and the caller sleeps until it is time to send again: half a second or
+    more for each of a session's many packets.
+    """
+    if not any(each.pktqueue for each in list(session.Session.bmc_handlers.get(myaddr, {}).values())):
+        _wait(min(timeout, LONGEST_NAP), myaddr, evq)
+
+
+def _begin_exchange_patiently(self: Any) -> None:
+    """After its usual short wait pyghmi logs in again without counting, for ever, which would lock the account.
+
+    A longer wait counts against its two tries.
+    """
+    self.timeout = LOGIN_PATIENCE
+    _begin_exchange(self)
+
+
+def install() -> None:
+    session._io_wait = _wait_unless_answered
+    session.Session._send_rakp1 = _begin_exchange_patiently
