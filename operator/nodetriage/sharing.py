@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Hashable
+from contextvars import Context
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
@@ -20,8 +21,10 @@ class Shared(Generic[T]):
         latest = self._work.get(key)
         if latest is None or latest[0] < since:
             begins = max(time.monotonic(), latest[0] + self._spacing if latest else 0)
-            latest = self._work[key] = (begins, asyncio.create_task(_at(begins, work)))
-            latest[1].add_done_callback(lambda task: self._finished(key, task))
+            # The caller's context would keep its whole run of a graph alive for as long as the result.
+            context = Context()
+            latest = self._work[key] = (begins, asyncio.create_task(_at(begins, work), context=context))
+            latest[1].add_done_callback(lambda task: self._finished(key, task), context=context)
         # One caller that gives up must not cancel the work of the others.
         return await asyncio.shield(latest[1])
 

@@ -107,7 +107,7 @@ def test_in_a_storm_an_earlier_fault_does_not_hide_a_new_one(cluster, namespace)
         machine.bmc.fail_supply(2)
         machine.bmc.set_power(on=False)
         machine.sshd.process.stop()
-        assert namespace.triage("second", "twice", startsAt=moment(30))["category"] == "hardware"
+        assert namespace.triage("second", "twice", "NodeDown", startsAt=moment(30))["category"] == "hardware"
 
 
 def test_hosts_that_take_a_refused_credential_again_are_all_triaged_again(site):

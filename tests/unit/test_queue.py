@@ -1,6 +1,8 @@
 import asyncio
+import weakref
 from collections import Counter
 from contextlib import asynccontextmanager
+from contextvars import ContextVar
 
 import pytest
 from hypothesis import given
@@ -107,6 +109,17 @@ async def test_work_is_shared_unless_it_began_too_early():
 
     assert await asyncio.gather(shared.get("k", work), shared.get("k", work)) == [1, 1]
     assert await shared.get("k", work, since=asyncio.get_running_loop().time()) == 2
+
+
+async def test_a_kept_result_does_not_keep_its_callers_context_alive():
+    shared, variable, run = Shared(), ContextVar("run"), set()
+    alive = weakref.ref(run)
+    token = variable.set(run)
+    await shared.get("k", turns)
+    variable.reset(token)
+    del run, token
+    await turns()
+    assert alive() is None
 
 
 async def test_one_caller_giving_up_does_not_cancel_the_others():

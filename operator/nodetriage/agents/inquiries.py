@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Hashable, Sequence
+from contextvars import Context
 from dataclasses import dataclass
 
 from nodetriage.agents.opinion import Opinion
@@ -35,7 +36,7 @@ class Inquiry:
 
     def finish(self, conclusion: Conclusion) -> None:
         self._result.set_result(conclusion)
-        self._result.get_loop().call_later(conclusion.lifetime, self._forget)
+        self._result.get_loop().call_later(conclusion.lifetime, self._forget, context=Context())  # See Shared.
 
 
 class Inquiries:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from nodetriage.agents.triage import Triage
-from nodetriage.api.alert import Alert, Phase
+from nodetriage.api.alert import Alert, Phase, State
 from nodetriage.api.fields import clip
 from nodetriage.api.vocabulary import Category, Confidence
 from nodetriage.cluster.store import Store
@@ -17,6 +17,8 @@ REMEMBERED = timedelta(days=7)
 _FAULTS = (Category.HARDWARE, Category.SOFTWARE, Category.NETWORK)
 MAX_EPISODES = 50
 """For one host and alert name."""
+
+_Episode = tuple[str, datetime | None]
 
 
 @dataclass(frozen=True)
@@ -30,8 +32,14 @@ class History:
     """Rebuilt from the Alerts' statuses at each start."""
 
     def __init__(self, alerts: Store[Alert]) -> None:
-        self._hosts: dict[str, dict[str, dict[object, _Verdict]]] = defaultdict(lambda: defaultdict(dict))
+        self._hosts: dict[str, dict[str, dict[_Episode, _Verdict]]] = defaultdict(lambda: defaultdict(dict))
+        self._alerts = alerts
         alerts.listen(self._changed)
+
+    def repeats(self, alert: Alert, host: str) -> bool:
+        """Whether the host has a diagnosed alert of the same name that still fires."""
+        others = (self._alerts.get(name) for name, _ in self._hosts.get(host, {}).get(alert.spec.alert_name, ()))
+        return any(other and other.name != alert.name and other.status.state is State.FIRING for other in others)
 
     def background(self, alert: Alert, host: str, at: datetime) -> list[str]:
         """The latest verdict on this kind of alert, and the latest fault that another kind showed before it began."""
@@ -93,7 +101,7 @@ class History:
             self._note(new, status.host, _Verdict(status.triaged_at, status.category, status.summary or ""))
 
 
-def _episode(alert: Alert) -> object:
+def _episode(alert: Alert) -> _Episode:
     return alert.name, alert.started
 
 

@@ -46,7 +46,6 @@ SETTLE_FOR_UNKNOWN_HOST = 0.5
 FRESH = 20
 """Seconds for which evidence serves the alerts that follow, while its host's alerts keep coming."""
 FRESH_IN_STORM = 300
-"""The same in a storm, for evidence from at most FRESH before the alert began."""
 STALE = 2 * HOLD
 """Seconds after which a verdict that could not be written is worked out anew."""
 
@@ -170,7 +169,9 @@ class Triages:
             return question.burst_began, question.asked
         # In a storm a host's alerts arrive far apart, and to probe it for each would only put them further apart.
         began = time.monotonic() - (datetime.now(UTC) - alert.started).total_seconds() + 1  # Times are whole seconds.
-        oldest = max(time.monotonic() - FRESH_IN_STORM, began - FRESH)
+        oldest = time.monotonic() - FRESH_IN_STORM
+        if not self._history.repeats(alert, question.host):  # It is news, which an earlier fault must not hide.
+            oldest = max(oldest, began - FRESH)
         return min(question.asked, oldest), min(question.asked, max(oldest, began))
 
     async def _investigate(self, alert: Alert, question: _Question) -> Triage:
