@@ -4,6 +4,7 @@ import asyncio
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import UTC, datetime
 
@@ -141,6 +142,19 @@ async def test_a_reading_is_never_older_than_the_request_for_it(bmc, monkeypatch
     asyncio.get_running_loop().call_later(0.1, release.set)
     later = await readings(bmc)
     assert (faults((await earlier)["ipmi_sdr"]), faults(later["ipmi_sdr"])) == ({}, {"psu-failed": "PS2 Status"})
+
+
+def test_a_send_and_a_time_out_cannot_each_hold_the_lock_that_the_other_needs():
+    session = ipmi_session.pyghmi_mends.session
+    with session.KEEPALIVE_SESSIONS, ThreadPoolExecutor(1) as other:
+        assert not other.submit(session.WAITING_SESSIONS.acquire, blocking=False).result()
+
+
+async def test_a_bmc_is_given_up_when_no_session_comes_free(bmc, monkeypatch):
+    monkeypatch.setattr("nodetriage.probes.bmc.ipmi.MAX_SESSIONS", 0)
+    monkeypatch.setattr("nodetriage.probes.bmc.ipmi.LONGEST_WAIT", 0.1)
+    with pytest.raises(NoReading, match="was not read"):
+        await read_bmc(target(bmc))
 
 
 async def test_sessions_are_closed(bmc):

@@ -14,6 +14,8 @@ from nodetriage.probes.bmc.transcript import Transcript
 from nodetriage.probes.target import NoReading
 
 MAX_SESSIONS = 64
+LONGEST_WAIT = 300
+"""Seconds, for one of those."""
 RESEND = 1.0
 
 # Get Channel Authentication Capabilities (IPMI 2.0, section 22.13), which every BMC answers outside a session.
@@ -48,9 +50,9 @@ class _Session:
                 # The thread keeps its turn for as long as it runs, which may be past the deadline.
                 async with contextlib.AsyncExitStack() as held:
                     await held.enter_async_context(lock)
-                    # The wait behind other BMCs does not count against this one's time.
+                    # The wait behind other BMCs has a longer limit of its own.
                     left = self.deadline - time.monotonic()
-                    limit.reschedule(None)
+                    limit.reschedule(asyncio.get_running_loop().time() + LONGEST_WAIT)
                     await held.enter_async_context(turns.threads)
                     self.deadline = time.monotonic() + left
                     limit.reschedule(asyncio.get_running_loop().time() + left)

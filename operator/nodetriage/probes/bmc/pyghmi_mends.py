@@ -1,4 +1,4 @@
-"""Mends two faults in pyghmi's sessions."""
+"""Mends three faults in pyghmi's sessions."""
 
 from typing import Any
 
@@ -35,3 +35,5 @@ def _begin_exchange_patiently(self: Any) -> None:
 def install() -> None:
     session._io_wait = _wait_unless_answered
     session.Session._send_rakp1 = _begin_exchange_patiently
+    # A send takes these two locks in one order and a time-out in the other, which would stop every session for good.
+    session.KEEPALIVE_SESSIONS = session.WAITING_SESSIONS
