@@ -11,7 +11,7 @@ from nodetriage.agents.inquiries import Inquiries
 from nodetriage.agents.models import Models
 from nodetriage.agents.opinion import Opinion
 from nodetriage.api.alert import Investigation
-from nodetriage.api.vocabulary import Category, Severity
+from nodetriage.api.vocabulary import Severity
 from nodetriage.diagnosis.evidence import Case, Evidence, Outcome
 from nodetriage.diagnosis.maintenance import Cover
 from nodetriage.diagnosis.report import one_line, report, suppressed
@@ -55,7 +55,7 @@ class Agent:
     def __init__(self, settings: Settings, models: Models | None = None) -> None:
         self._rounds = settings.models.follow_up_rounds
         self.model = (models or Models(settings, budgeted=False)).of("triage", Opinion)
-        self._severity = settings.escalations.severity
+        self._urgency = settings.escalations.urgency
         self._inquiries = Inquiries()
         self._forming: dict[Hashable, tuple[list[Run], asyncio.Task[None]]] = {}
 
@@ -68,7 +68,7 @@ class Agent:
         it. With one, each goes alone, or it would wait for the others' calls.
         """
         began = time.monotonic()
-        urgent = self._severity(case.severity, Category.NETWORK) <= Severity.SEV2
+        urgent = self._urgency(case.severity) <= Severity.SEV2
         model = self.model.giving_way() if self.model and not urgent else self.model
         run = Run(case, source, model, background, self._rounds, [(probe, "") for probe in source.first()])
         run.inquiries = self._inquiries if share else None

@@ -30,7 +30,7 @@ class Store(Generic[T]):
         self.kind, self._client = kind, client
         self._objects: dict[str, T] = {}
         self._listeners: list[Callable[[T | None, T | None], None]] = []
-        self.events = 0
+        self._events = 0
         self._missed_since: float | None = None
 
     def __iter__(self) -> Iterator[T]:
@@ -51,7 +51,7 @@ class Store(Generic[T]):
         return self._missed_since is not None and time.monotonic() - self._missed_since > WATCH_LAG
 
     def on_event(self, type: str | None, raw: Mapping[str, Any]) -> None:
-        self._missed_since, self.events = None, self.events + 1
+        self._missed_since, self._events = None, self._events + 1
         if type != "DELETED":
             self._put(raw)
         elif (known := self.get(raw["metadata"]["name"])) and known.metadata.uid == raw["metadata"]["uid"]:
@@ -94,9 +94,9 @@ class Store(Generic[T]):
     async def _until_watch_is_quiet(self) -> None:
         """What is merely on its way arrives meanwhile. In a storm that takes a while, but not for ever."""
         for _ in range(12):
-            events = self.events
+            events = self._events
             await asyncio.sleep(5)
-            if events == self.events:
+            if events == self._events:
                 return
 
     async def create(self, resource: T) -> None:

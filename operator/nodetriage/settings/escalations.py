@@ -55,6 +55,10 @@ class Escalations(Section):
                 return rule.severity
         return Severity.SEV2
 
+    def urgency(self, alert_severity: str) -> Severity:
+        """Of an alert whose category is not known yet."""
+        return self.severity(alert_severity, Category.NETWORK)
+
 
 class Alerts(Section):
     recheck_dismissed_after: Duration = "15m"

@@ -110,7 +110,7 @@ class AlertController:
     def _rank(self, name: str) -> tuple[int, str]:
         if not (alert := self._fleet.alerts.get(name)):
             return 0, name
-        severity = self._fleet.settings.escalations.severity(alert.spec.severity, Category.NETWORK)
+        severity = self._fleet.settings.escalations.urgency(alert.spec.severity)
         # What needs no probe does not wait behind its host's triages, nor a triage behind less urgent ones.
         host = self._fleet.host_name(alert) if self._needs_verdict(alert, datetime.now(UTC)) else ""
         return int(severity[-1]), f"{severity} {host}" if host else name
